@@ -1,0 +1,1 @@
+"""From trials to verdicts: statistics, comparisons, the report and the benchmark audit."""

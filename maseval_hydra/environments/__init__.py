@@ -1,0 +1,1 @@
+"""The tools and state that a trial acts on."""

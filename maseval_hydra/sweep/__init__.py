@@ -1,0 +1,1 @@
+"""From configs to finished trials: the plan, the executors and what the user sees meanwhile."""

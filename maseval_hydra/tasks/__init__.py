@@ -1,0 +1,1 @@
+"""Tasks: their shape, one reader per file format, and subsets."""

@@ -1,0 +1,1 @@
+"""The journal, which holds every trial, and its copy in MLflow."""
