@@ -5,7 +5,6 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any, NoReturn
 
@@ -13,6 +12,7 @@ from wasmtime import Config, Engine, Store, WasiConfig, WasmtimeError, _bindings
 from wasmtime.component import Component, Linker
 
 from maseval_hydra.environments.sandbox import Trapped, build
+from maseval_hydra.runtime import in_thread
 
 TICK_SECONDS = 0.05
 STACK_BYTES = 32 * 2**20  # Recursion through functools.cache takes kilobytes a level.
@@ -38,14 +38,13 @@ class Instance:
     def serve(self, request: str, host: Callable[[str], str], in_time: Callable[[], None], work: int | None) -> str:
         """Send one request. `host` answers the guest's own; `in_time` runs at every tick, and raises to stop it."""
         # A thread of its own has a stack of known size, and no Ctrl-C can land in a callback from C.
-        with ThreadPoolExecutor(1) as pool:
-            with _starting:
-                usual = threading.stack_size(STACK_BYTES + HOST_STACK_BYTES)
-                try:
-                    reply = pool.submit(self._serve, request, host, in_time, work or UNLIMITED_WORK)
-                finally:
-                    threading.stack_size(usual)
-            return reply.result()
+        with _starting:
+            usual = threading.stack_size(STACK_BYTES + HOST_STACK_BYTES)
+            try:
+                _, reply = in_thread(lambda: self._serve(request, host, in_time, work or UNLIMITED_WORK))
+            finally:
+                threading.stack_size(usual)
+        return reply.result()
 
     def _serve(self, request: str, host: Callable[[str], str], in_time: Callable[[], None], work: int) -> str:
         vars(_running).update(host=host, in_time=in_time, raised=None)
