@@ -16,7 +16,7 @@ for _name, _value in {
     os.environ.setdefault(_name, _value)
 
 _HOMES = {
-    "run": "sweep.launch",
+    "run": "launch",
     "load_results": "tracking.results",
     "InputError": "errors",
     "ToolError": "errors",

@@ -107,6 +107,15 @@ class Trials:
                 names.append(name)
         return [name for name in FACTORS if name in names] + sorted(set(map(str, names)) - set(FACTORS))
 
+    def namesakes(self, names: list[str]) -> NDArray[np.bool_]:
+        """The rows of different tasks that share an id, as when one sweep's jobs read two task files."""
+        slot = ("sweep_id", *names, "seed", "task_id")
+        slots, clash = self.codes(*slot), np.ones(len(self.frame), dtype=bool)
+        for name in ("task_hash", "job_id"):
+            kinds = np.bincount(slots[np.unique(self.codes(*slot, name), return_index=True)[1]])
+            clash &= kinds[slots] > 1
+        return np.isin(self.task, self.task[clash])
+
     def latest(self, names: list[str]) -> tuple[Ints, int]:
         """The rows that count, and how many other trials they replace.
 

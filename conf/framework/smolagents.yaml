@@ -1,0 +1,4 @@
+# smolagents' ToolCallingAgent.
+name: smolagents
+_target_: maseval_hydra.frameworks.smolagents.Smolagents
+requires: [smolagents]

@@ -1,0 +1,2 @@
+# Needs ANTHROPIC_API_KEY.
+id: anthropic/claude-haiku-4-5

@@ -1,0 +1,2 @@
+# Needs OPENAI_API_KEY.
+id: openai/gpt-5-mini

@@ -1,0 +1,33 @@
+"""One job's trials, case by case."""
+
+from typing import Any
+
+import pandas as pd
+from rich.text import Text
+
+from maseval_hydra.terminal import plain
+
+EXCERPT = 300
+
+
+def cases(frame: pd.DataFrame) -> Text:
+    """PASS, FAIL with the failing evaluations and the answer, or ERROR with its cause."""
+    text = Text()
+    trial: Any
+    for trial in frame[frame["status"] != "not_run"].itertuples():
+        crashed = trial.status.endswith("_error")
+        word, style = ("ERROR", "yellow") if crashed else ("PASS", "green") if trial.passed else ("FAIL", "red")
+        text.append(f"{word:<5}", style).append(f" {_excerpt(trial.task_id)}\n")
+        if trial.status != "ok":
+            text.append(f"      {trial.status}: {_excerpt(trial.error)}\n")
+        elif not trial.passed:
+            for found in trial.evaluations:
+                if found["points"] and not found["passed"]:
+                    text.append(f"      {_excerpt(found['name'])}: {_excerpt(found['reason'])}\n")
+            text.append(f"      answer: {_excerpt(trial.answer)}\n", "dim")
+    return text
+
+
+def _excerpt(value: object) -> str:
+    line = " ".join(plain(value)[: 4 * EXCERPT].split())
+    return line if len(line) <= EXCERPT else line[:EXCERPT] + "..."

@@ -1,0 +1,129 @@
+"""From overrides to one checked Config for each job. Hydra stops here."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from dotenv import load_dotenv
+from hydra import version
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.config_repository import CachingConfigRepository
+from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
+from hydra._internal.defaults_list import create_defaults_list
+from hydra._internal.hydra import Hydra
+from hydra._internal.utils import create_config_search_path
+from hydra.core.config_store import ConfigStore
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from pydantic import ValidationError
+
+from maseval_hydra import secrets
+from maseval_hydra.config import Config
+from maseval_hydra.errors import InputError, explain
+from maseval_hydra.sweep.overrides import hydra_errors, refuse_secrets, unknown_key
+
+PACKAGE = Path(__file__).parents[1]
+SHIPPED = PACKAGE / "shipped" if (PACKAGE / "shipped").is_dir() else PACKAGE.parent
+MAX_JOBS = 10_000
+
+
+def enter_working_folder() -> None:
+    """Read `.env`, and let `_target_` find the user's modules: last, so that their `email.py` hides no library."""
+    load_dotenv(Path(".env"), encoding="utf-8-sig")
+    secrets.remember_environment()
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+
+
+@contextmanager
+def hydra_app(overrides: Sequence[str], config_dir: str | None = None) -> Iterator[Hydra]:
+    """Hydra on the shipped `conf/` and `experiments/`, with the working folder's own in front of them."""
+    enter_working_folder()
+    refuse_secrets(overrides)
+    version.setbase("1.3")
+    search = create_config_search_path(f"file://{SHIPPED / 'conf'}")
+    for folder in (Path("conf"), *([Path(config_dir)] if config_dir else [])):
+        if folder.is_dir():
+            search.prepend("working folder", f"file://{folder.absolute()}")
+    store = ConfigStore.instance()
+    store.store("defaults_of_schema", Config.model_construct().model_dump())
+    store.repo.pop("experiment", None)
+    with hydra_errors():
+        for file in [*(SHIPPED / "experiments").glob("*.yaml"), *Path("experiments").glob("*.yaml")]:
+            store.store(file.stem, OmegaConf.load(file), group="experiment", package="_global_")
+        yield Hydra("maseval-hydra", ConfigLoaderImpl(search))
+
+
+def compose(
+    app: Hydra, overrides: Sequence[str], multirun: bool, name: str = "config"
+) -> tuple[DictConfig, list[Config]]:
+    """Hydra's own settings, and each job's config."""
+    loader = app.config_loader
+    assert isinstance(loader, ConfigLoaderImpl)
+    master = loader.load_configuration(name, list(overrides), RunMode.MULTIRUN)
+    HydraConfig.instance().set_config(master)
+    if not master.hydra.sweeper._target_.endswith(".BasicSweeper"):
+        raise InputError("a sweep is planned whole before it starts, which only hydra/sweeper=basic allows")
+    parser = OverridesParser.create(config_loader=loader)
+    given = parser.parse_overrides(list(master.hydra.overrides.task))
+    if multirun or master.hydra.mode == RunMode.MULTIRUN:
+        given = parser.parse_overrides([f"{k}={v}" for k, v in (master.hydra.sweeper.params or {}).items()]) + given
+    else:
+        loader.validate_sweep_overrides_legal(given, RunMode.RUN, from_shell=True)
+    _refuse_too_many(given)
+    (jobs,) = BasicSweeper.split_arguments(given, None)
+    parsed = {text: parser.parse_override(text) for text in {text for job in jobs for text in job}}
+    repository = CachingConfigRepository(loader.repository)
+    return master.hydra, [checked(_job(loader, repository, name, [parsed[text] for text in job])) for job in jobs]
+
+
+def _refuse_too_many(overrides: list[Override]) -> None:
+    jobs = 1
+    for override in {override.get_key_element(): override for override in overrides}.values():
+        if override.is_sweep_override() and override.is_discrete_sweep():
+            jobs *= sum(1 for _ in zip(range(MAX_JOBS + 1), override.sweep_string_iterator(), strict=False))
+    if jobs > MAX_JOBS:
+        raise InputError(f"a sweep may have at most {MAX_JOBS:,} jobs; split it")
+
+
+def _job(
+    loader: ConfigLoaderImpl, repository: CachingConfigRepository, name: str, overrides: list[Override]
+) -> DictConfig:
+    """Hydra's composing, without reading each file and merging Hydra's own settings again for every job."""
+    found = create_defaults_list(repository, name, overrides, prepend_hydra=True, skip_missing=False)
+    ours = [default for default in found.defaults if not (default.package or "").startswith("hydra")]
+    config = OmegaConf.merge(*(loader._load_single_config(default, repository).config for default in ours))
+    assert isinstance(config, DictConfig)
+    OmegaConf.set_struct(config, True)
+    loader._apply_overrides_to_config(found.config_overrides, config)
+    return config
+
+
+def checked(config: DictConfig) -> Config:
+    data: Any = OmegaConf.to_container(
+        OmegaConf.masked_copy(config, [str(k) for k in config if k != "hydra"]), resolve=True
+    )
+    for key, value in flatten(data).items():
+        if isinstance(value, str):
+            named = secrets.SECRET_NAME.search(key) and not key.startswith("tasks.")
+            secrets.remember(*secrets.url_secrets(value), value if named else None)
+    try:
+        result = Config(**data)
+        result.role_models()
+    except ValidationError as error:
+        extra = [".".join(map(str, fault["loc"])) for fault in error.errors() if fault["type"] == "extra_forbidden"]
+        refuse_secrets(f"{key}=" for key in extra)
+        raise InputError("; ".join(map(unknown_key, extra)) or explain(error)) from None
+    return result
+
+
+def flatten(data: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in data.items():
+        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
+    return flat

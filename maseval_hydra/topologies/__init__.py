@@ -1,0 +1,1 @@
+"""Topologies: teams made from tasks, and plain control flow over "ask this agent"."""
