@@ -67,6 +67,11 @@ class Span:
     workspace: int = 0
     """Which copy of the environment the agent worked in."""
 
+    @property
+    def invalid(self) -> bool:
+        """Whether this is a call that reached no tool, because of its name or its arguments."""
+        return (self.error or "").startswith(("unknown tool", "invalid arguments"))
+
 
 @dataclass(frozen=True)
 class Evaluation:

@@ -20,6 +20,8 @@ class ToolCall:
     """The text that the agent was given."""
     error: str | None
     agent: str
+    invalid: bool = False
+    """It reached no tool, because of its name or its arguments."""
 
     @property
     def data(self) -> Any:
@@ -59,7 +61,7 @@ class TrialView:
     def tool_calls(self) -> list[ToolCall]:
         """Calls made in the graded copy of the environment, failed ones included, without delegations."""
         return [
-            ToolCall(span.name, span.inputs, span.outputs or "", span.error, span.agent)
+            ToolCall(span.name, span.inputs, span.outputs or "", span.error, span.agent, span.invalid)
             for span in self.record.spans
             if span.kind == "tool" and span.workspace == self.record.workspace
         ]

@@ -12,7 +12,6 @@ from maseval_hydra.records import Usage
 from maseval_hydra.secrets import redact
 from maseval_hydra.tasks.team import Agent
 
-INVALID = ("unknown tool", "invalid arguments")
 ONE_CALL = Usage(tool_calls=1)
 
 

@@ -4,7 +4,6 @@ from collections import Counter
 
 from maseval_hydra.records import Span
 from maseval_hydra.tasks.team import Team
-from maseval_hydra.trial.calls import INVALID
 
 REPEATS = 3
 
@@ -16,7 +15,7 @@ def signals(spans: list[Span], team: Team, answered: bool) -> list[str]:
     found = {
         "repeated_calls": max(same.values(), default=0) >= REPEATS,
         "never_delegated": any(agent.delegates for agent in team.agents) and "delegation" not in kinds,
-        "invalid_tool_calls": any((call.error or "").startswith(INVALID) for call in calls),
+        "invalid_tool_calls": any(call.invalid for call in calls),
         "no_tools_used": answered and any(agent.tools for agent in team.agents) and "tool" not in kinds,
     }
     return [name for name, present in found.items() if present]
