@@ -49,7 +49,7 @@ def load(name: str, tell: Callable[[str], None]) -> Any:
     folder = quantised(name, tell)
     tell(f"Loading {name}")
     try:
-        which = Which.Plain(model_id=str(folder), from_uqff=WEIGHTS, dtype=ModelDType.F32)
+        which: Any = Which.Plain(model_id=str(folder), from_uqff=WEIGHTS, dtype=ModelDType.F32)
         runner = Runner(which, max_seqs=1, prefix_cache_n=4, token_source="none")
     except ValueError as error:
         raise InputError(f"cannot load {name} from {folder}: {error}; use a dense, Llama-like chat model") from error
@@ -101,7 +101,7 @@ class Local:
         length = sum(len(runner.tokenize_text(m["content"], False, None)) + TOKENS_AROUND_A_MESSAGE for m in messages)
         if length >= limit:
             raise ProviderError(f"the model's maximum context length is {limit} tokens; the prompt has {length}", 400)
-        sampling = DEFAULTS | {key: request[key] for key in SAMPLING & request.keys()}
+        sampling: Json = DEFAULTS | {key: request[key] for key in SAMPLING & request.keys()}
         sampling["max_tokens"] = min(sampling["max_tokens"], limit - length)
         asked = ChatCompletionRequest(
             model="default",

@@ -13,6 +13,7 @@ from typing import Any
 import platformdirs
 import psutil
 from filelock import FileLock
+from tqdm import tqdm
 
 from maseval_hydra.errors import InputError, explain
 from maseval_hydra.models.local_quantise import quantise, tensors
@@ -22,6 +23,11 @@ FILES: dict[str, Any] = {"allow_patterns": ["*.safetensors", "*.json", "*.jinja"
 QUANTISED_SHARE = 0.3  # of the 16-bit weights' size
 CGROUPS = Path("/sys/fs/cgroup")
 MEMBERSHIP = Path("/proc/self/cgroup")
+
+
+class NoBar(tqdm):
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options | {"disable": True})
 
 
 def free_memory() -> int:
@@ -39,7 +45,7 @@ def free_memory() -> int:
 
 
 def check_memory(name: str, quantised_size: float) -> None:
-    needed, free = 2.6 * quantised_size, free_memory()  # mistralrs keeps the weights in two layouts.
+    needed, free = 3 * quantised_size, free_memory()  # The weights in two layouts, and recent prompts.
     if free < needed:
         raise InputError(
             f"{name} needs {needed / GB:.1f} GB of memory and {free / GB:.1f} GB is free; "
@@ -60,7 +66,7 @@ def download(name: str, tell: Callable[[str], None]) -> Path:
     from huggingface_hub import constants, snapshot_download
 
     try:
-        files = snapshot_download(name, dry_run=True, **FILES)
+        files = snapshot_download(name, dry_run=True, tqdm_class=NoBar, **FILES)
         check_memory(name, QUANTISED_SHARE * sum(file.file_size for file in files))
         if size := sum(file.file_size for file in files if file.will_download):
             check_disk(name, Path(constants.HF_HUB_CACHE), size, "HF_HOME")
