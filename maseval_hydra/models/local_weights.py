@@ -1,6 +1,7 @@
 """Gets a local model's files: downloads them, checks that they fit, and quantises them once."""
 
 import ctypes
+import gc
 import hashlib
 import mmap
 import shutil
@@ -71,7 +72,9 @@ def download(name: str, tell: Callable[[str], None]) -> Path:
         if size := sum(file.file_size for file in files if file.will_download):
             check_disk(name, Path(constants.HF_HUB_CACHE), size, "HF_HOME")
             tell(f"Downloading {name} ({size / GB:.1f} GB) from {constants.ENDPOINT} to {constants.HF_HUB_CACHE}")
-        return Path(snapshot_download(name, **FILES))
+        folder = Path(snapshot_download(name, **FILES))
+        gc.collect()  # The hub leaves its progress bars open, and they would be drawn over the next lines.
+        return folder
     except InputError:
         raise
     except Exception as error:  # The hub's errors and its HTTP client's share no base class.
