@@ -1,6 +1,5 @@
 import gzip
 import json
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -8,8 +7,6 @@ import pytest
 from maseval_hydra.errors import InputError
 from maseval_hydra.evaluators import build_evaluator
 from maseval_hydra.tasks.readers import humaneval
-
-PUBLISHED = Path(__file__).parents[3] / "shared/samples/humaneval/HumanEval.jsonl.gz"
 
 UNIT = {
     "type": "unit_test",
@@ -133,11 +130,11 @@ def test_humaneval_names_the_failure():
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not PUBLISHED.exists(), reason="needs the published file")
-def test_every_canonical_solution_passes_and_no_empty_body_does():
-    rows = [json.loads(line) for line in gzip.decompress(PUBLISHED.read_bytes()).splitlines()]
+def test_every_canonical_solution_passes_and_no_empty_body_does(samples):
+    path = samples / "humaneval/HumanEval.jsonl.gz"
+    rows = [json.loads(line) for line in gzip.decompress(path.read_bytes()).splitlines()]
     assert len(rows) == 164
-    for row, (_, task) in zip(rows, humaneval.read(rows, PUBLISHED), strict=True):
+    for row, (_, task) in zip(rows, humaneval.read(rows, path), strict=True):
         [spec], body = task["evaluators"], row["canonical_solution"]
         for answer in (task["solution"][0]["answer"], body, body.strip()):
             assert grade(spec, answer).reason == "every test passed", task["id"]
