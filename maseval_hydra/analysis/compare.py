@@ -11,8 +11,9 @@ from maseval_hydra.analysis.conditions import Condition, frontier, summarise
 from maseval_hydra.analysis.contrasts import Contrast, contrasts
 from maseval_hydra.analysis.effects import Effect, effects
 from maseval_hydra.analysis.trials import Settings, Trials
-from maseval_hydra.analysis.wording import count, is_reference, label, setting_text
+from maseval_hydra.analysis.wording import is_reference, label, setting_text
 from maseval_hydra.errors import InputError
+from maseval_hydra.terminal import count
 from maseval_hydra.tracking.results import COLUMNS
 
 
@@ -27,6 +28,7 @@ class Comparison:
     conditions: list[Condition]
     comparisons: list[Contrast]
     effects: list[Effect]
+    task_of_row: list[str] = field(repr=False)
     notes: list[str] = field(default_factory=list)
 
     def as_dict(self) -> dict[str, Any]:
@@ -47,6 +49,9 @@ def compare(frame: pd.DataFrame, baseline: dict[str, str] | None = None, cluster
     asked = {"model" if key == "model.id" else key: value for key, value in (baseline or {}).items()}
     trials = Trials(frame, cluster)
     names = trials.setting_names([key for key in asked if key not in ("task_id", "passed")])
+    if "task_hash" in frame and (clash := trials.namesakes(names)).any():
+        ids = frame["task_id"].astype(str)
+        trials = Trials(frame.assign(task_id=ids.mask(clash, ids + " #" + frame["task_hash"].str[:6])), cluster)
     rows, replaced = trials.latest(names)
     groups = sorted(trials.groups(names, rows), key=lambda group: _sort_key(group[0]))
     varying = [name for name in names if len({settings[name] for settings, _ in groups}) > 1]
@@ -71,6 +76,7 @@ def compare(frame: pd.DataFrame, baseline: dict[str, str] | None = None, cluster
         conditions=conditions,
         comparisons=contrasts([(conditions[own], conditions[base]) for own, base in paired], trials.task_ids.tolist()),
         effects=effects(conditions, varying),
+        task_of_row=trials.task_ids[trials.task].tolist(),
     )
     result.notes.extend(_notes(result, bool(asked)))
     result.notes.extend(f"{conditions[index].label} has no baseline that equals it in all else." for index in alone)

@@ -8,7 +8,8 @@ from maseval_hydra.analysis import statistics
 from maseval_hydra.analysis.conditions import Condition
 from maseval_hydra.analysis.statistics import ALPHA, EPSILON, Floats, Interval
 from maseval_hydra.analysis.trials import Settings, by_unit
-from maseval_hydra.analysis.wording import count, label, points, span
+from maseval_hydra.analysis.wording import label, points, span
+from maseval_hydra.terminal import count
 
 
 @dataclass

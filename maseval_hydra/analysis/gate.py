@@ -2,7 +2,7 @@
 
 from maseval_hydra.analysis.compare import Comparison
 from maseval_hydra.analysis.statistics import EPSILON
-from maseval_hydra.analysis.wording import count
+from maseval_hydra.terminal import count
 
 
 def failures(

@@ -39,7 +39,7 @@ def _template() -> jinja2.Template:
 def render(frame: pd.DataFrame, comparison: Comparison) -> str:
     """The page. `comparison` must have been made from this very `frame`."""
     names = ("task_id", "seed", "status", "passed", "answer", "error", "agents", "evaluations", "signals")
-    columns = {name: cells(frame, name) for name in names}
+    columns = {name: cells(frame, name) for name in names} | {"task_id": comparison.task_of_row}
     conditions = comparison.conditions
     trials = [[{name: columns[name][row] for name in names} for row in each.tally.rows] for each in conditions]
     labels = [each.label for each in conditions]
@@ -129,7 +129,7 @@ def _grid(trials: list[list[Trial]]) -> list[tuple[str, dict[int, list[Trial]]]]
                     if not each.get("passed")
                 ],
             }
-            tasks[str(trial["task_id"])][index].append(shown)
+            tasks[trial["task_id"]][index].append(shown)
     return list(tasks.items())
 
 

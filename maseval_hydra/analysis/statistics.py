@@ -109,4 +109,4 @@ def tasks_needed(differences: Floats, alpha: float) -> int:
 def all_of_k(hits: Floats, trials: Floats) -> Floats:
     """C(hits, k) / C(trials, k): a row for each k that every task has enough trials for, and a column for each task."""
     drawn = np.arange(int(trials.min()))[:, None]
-    return np.cumprod(np.maximum(hits - drawn, 0) / (trials - drawn), axis=0)
+    return np.cumprod(np.maximum(hits - drawn, 0) / (trials - drawn), axis=0).astype(float)

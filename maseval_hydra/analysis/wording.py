@@ -29,10 +29,6 @@ def label(settings: Settings) -> str:
     return name + (" (not a language model)" if is_reference(settings) else "")
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def points(share: float, sign: str = "") -> str:
     """A share in percentage points, never rounded to 0 or 100 when it is not."""
     value = round(100 * share, 7) + 0.0

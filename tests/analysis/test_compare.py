@@ -100,6 +100,12 @@ def test_a_trial_that_ran_again_counts_once_as_its_latest_version():
     assert "Left out: 2 trials" in result.notes[0]
 
 
+def test_two_task_files_in_one_sweep_may_share_ids():
+    frame = table(trials("11", job_id="a", task_hash="aaa"), trials("0", job_id="b", task_hash="bbb"))
+    result = compare(frame.assign(sweep_id="s"))
+    assert (result.task_of_row, result.conditions[0].graded) == (["t0 #aaa", "t1", "t0 #bbb"], 3)
+
+
 def test_clustered_tasks_count_as_one():
     frame = pair("1" * 12, "0" * 12)
     frame["tags"] = [{"kind": task % 3} for task in range(12)] * 2
