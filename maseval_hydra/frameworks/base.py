@@ -1,12 +1,22 @@
 """What a framework adapter is given, and what it must do."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+import asyncio
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeVar
 
+from maseval_hydra.config import Limits
 from maseval_hydra.environments.tools import Tool
+from maseval_hydra.meter import Meter
 from maseval_hydra.models.handle import Model
+from maseval_hydra.models.replies import parse_arguments
 from maseval_hydra.records import Message
+from maseval_hydra.runtime import in_thread
+
+T = TypeVar("T")
+UNPARSED = "__unparsed__"
+MOST_CALLS_AT_ONCE = 64
 
 Chat = Callable[[str], str]
 """A running agent. Each call is one turn: it gets a message, returns its reply, and remembers both."""
@@ -27,6 +37,27 @@ class Seat:
     Send every call here, even of an unknown tool or with broken arguments: the text that comes back says what was
     wrong. It raises only `Stopped`, as the model does, when the trial must end.
     """
+    meter: Meter = field(default_factory=lambda: Meter("", Limits()))
+    depth: int = 0
+    """How many delegations led here."""
+
+    async def acall(self, name: str, arguments: Any) -> str:
+        """`call`, on a thread of its own: a loop's pool is small, and a delegation holds its thread for long."""
+        return await asyncio.shield(asyncio.wrap_future(in_thread(partial(self.call, name, arguments))[1]))
+
+    def run(self, turn: Coroutine[Any, Any, T]) -> T:
+        """Run an async library's turn on a loop of its own, until it ends or the trial does."""
+
+        async def watched() -> T:
+            loop, task = asyncio.get_running_loop(), asyncio.ensure_future(turn)
+            loop.set_exception_handler(lambda _, fault: self.meter.stopped or loop.default_exception_handler(fault))
+            # A library may wait for ever on a task of its own that `Stopped` has ended.
+            while not task.done():
+                await asyncio.wait([task], timeout=0.05)
+                self.meter.check()
+            return task.result()
+
+        return asyncio.run(watched())
 
 
 class Framework:
@@ -42,3 +73,13 @@ class Framework:
     def as_reply(self, message: Message) -> Message:
         """How a model that follows this framework's prompt would word a reply; used by `model=reference`."""
         return message
+
+
+def packed(arguments: str) -> dict[str, Any]:
+    """A call's arguments for a library that holds only dicts, and would drop a call whose text is no JSON object."""
+    parsed = parse_arguments(arguments)
+    return {UNPARSED: arguments} if parsed is None else parsed
+
+
+def unpacked(arguments: Any) -> Any:
+    return arguments.get(UNPARSED, arguments) if isinstance(arguments, dict) else arguments

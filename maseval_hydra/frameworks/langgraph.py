@@ -1,8 +1,11 @@
 """LangChain's `create_agent`, which is a LangGraph graph."""
 
+import json
 import sys
 from collections.abc import Callable, Sequence
+from contextvars import Context
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from langchain.agents import create_agent
@@ -12,29 +15,26 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import StructuredTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
+from langgraph.runtime import get_runtime
 
-from maseval_hydra.environments.tools import Tool
-from maseval_hydra.frameworks.base import Chat, Framework, Seat
+from maseval_hydra.frameworks.base import MOST_CALLS_AT_ONCE, Chat, Framework, Seat, packed, unpacked
 from maseval_hydra.models.handle import Model
-from maseval_hydra.models.replies import parse_arguments
 
-# A call whose arguments are not JSON would end the graph with an empty answer. Under this key it reaches our wrapper.
-UNPARSED = "__unparsed__"
+UNBOUNDED: Any = {"recursion_limit": sys.maxsize, "max_concurrency": MOST_CALLS_AT_ONCE}
 
 
 class LangChainModel(BaseChatModel):
     """The gateway as a LangChain chat model."""
 
-    model: Model
+    model: Model | None = None
+    """In a graph that trials share, it is that of the seat which the graph was invoked with."""
 
     @property
     def _llm_type(self) -> str:
         return "maseval-hydra"
 
     def bind_tools(self, tools: Sequence[Any], *, tool_choice: Any = None, **settings: Any) -> Any:
-        schemas = [
-            (getattr(tool, "metadata", None) or {}).get("schema") or convert_to_openai_tool(tool) for tool in tools
-        ]
+        schemas = [_our_schema(tool) or convert_to_openai_tool(tool) for tool in tools]
         if tool_choice in ("any", True):
             tool_choice = "required"
         elif isinstance(tool_choice, str) and tool_choice not in ("auto", "none", "required"):
@@ -44,63 +44,68 @@ class LangChainModel(BaseChatModel):
     def _generate(
         self, messages: list[BaseMessage], stop: list[str] | None = None, run_manager: Any = None, **settings: Any
     ) -> ChatResult:
-        settings.pop("ls_structured_output_format", None)
-        sent = convert_to_openai_messages(messages)
-        reply = self.model.complete([{k: v for k, v in m.items() if k != "name"} for m in sent], stop=stop, **settings)
-        calls = []
-        for call in reply.get("tool_calls", []):
-            arguments = parse_arguments(raw := call["function"]["arguments"])
-            calls.append(
-                {
-                    "id": call["id"],
-                    "name": call["function"]["name"],
-                    "args": {UNPARSED: raw} if arguments is None else arguments,
-                }
-            )
-        return ChatResult(generations=[ChatGeneration(message=AIMessage(reply["content"], tool_calls=calls))])
+        return ChatResult(generations=[ChatGeneration(message=self._reply(messages, stop=stop, **settings))])
+
+    def _reply(self, messages: list[BaseMessage], **settings: Any) -> AIMessage:
+        sent = convert_to_openai_messages([m for m in messages if m.type != "system" or m.text])
+        model = self.model or get_runtime(Seat).context.model
+        reply = model.complete([{k: v for k, v in m.items() if k != "name"} for m in sent], **settings)
+        calls = [
+            {"id": call["id"], "name": call["function"]["name"], "args": packed(call["function"]["arguments"])}
+            for call in reply.get("tool_calls", [])
+        ]
+        return AIMessage(reply["content"], tool_calls=calls)
 
 
-def langchain_tool(tool: Tool, seat: Seat) -> StructuredTool:
-    def run(**arguments: Any) -> str:
-        return seat.call(tool.name, arguments.get(UNPARSED, arguments))
-
-    return StructuredTool(
-        name=tool.name,
-        description=tool.description,
-        args_schema=tool.parameters,
-        func=run,
-        metadata={"schema": tool.schema},
-    )
+class SeatedModel(LangChainModel):
+    def invoke(self, input: Any, config: Any = None, **settings: Any) -> AIMessage:
+        """Skips the callbacks and cache of a chat model: nothing in our graphs uses them, and they are slow."""
+        return self._reply(self._convert_input(input).to_messages(), **settings)
 
 
-class OurTools(AgentMiddleware):
+class OurTool(StructuredTool):
+    offered: dict[str, Any]
+
+    @classmethod
+    def of(cls, schema: dict[str, Any], run: Callable[..., str] | None = None) -> "OurTool":
+        name, description, parameters = (schema["function"][key] for key in ("name", "description", "parameters"))
+        return cls(name=name, description=description, args_schema=parameters, func=run, offered=schema)
+
+
+def _our_schema(tool: Any) -> dict[str, Any] | None:
+    return tool.offered if isinstance(tool, OurTool) else None
+
+
+class OurCalls(AgentMiddleware):
     """Sends each call to our wrapper, unknown tools included, unless the framework brought the tool itself."""
 
-    def __init__(self, seat: Seat) -> None:
-        self.seat = seat
-
     def wrap_tool_call(self, request: Any, handler: Callable[[Any], Any]) -> Any:
-        if request.tool and "schema" not in (request.tool.metadata or {}):
+        if request.tool and not _our_schema(request.tool):
             return handler(request)
         call = request.tool_call
-        result = self.seat.call(call["name"], call["args"].get(UNPARSED, call["args"]))
+        result = request.runtime.context.call(call["name"], unpacked(call["args"]))
         return ToolMessage(result, tool_call_id=call["id"], name=call["name"])
-
-
-def graph_chat(graph: Any) -> Chat:
-    state: dict[str, Any] = {"messages": []}
-
-    def chat(message: str) -> str:
-        turn = state | {"messages": [*state["messages"], HumanMessage(message)]}
-        state.update(graph.invoke(turn, {"recursion_limit": sys.maxsize, "max_concurrency": 64}))
-        return str(state["messages"][-1].text)
-
-    return chat
 
 
 @dataclass(frozen=True)
 class LangGraph(Framework):
+    def graph(self, tools: list[OurTool], instructions: str | None) -> Any:
+        return create_agent(SeatedModel(), tools, system_prompt=instructions, middleware=[OurCalls()])
+
     def start(self, seat: Seat) -> Chat:
-        tools = [langchain_tool(tool, seat) for tool in seat.tools]
-        model, prompt = LangChainModel(model=seat.model), seat.instructions or None
-        return graph_chat(create_agent(model, tools, system_prompt=prompt, middleware=[OurTools(seat)]))
+        graph = _compiled(self, json.dumps([tool.schema for tool in seat.tools]), seat.instructions)
+        state: dict[str, Any] = {"messages": []}
+
+        def chat(message: str) -> str:
+            turn = state | {"messages": [*state["messages"], HumanMessage(message)]}
+            # In its caller's context, a delegate's graph would run as a part of the caller's.
+            state.update(Context().run(graph.invoke, turn, UNBOUNDED, context=seat))
+            return str(state["messages"][-1].text)
+
+        return chat
+
+
+@lru_cache(maxsize=256)
+def _compiled(framework: LangGraph, schemas: str, instructions: str) -> Any:
+    """Compiling takes a third of a short trial's CPU time. A graph holds nothing of any trial."""
+    return framework.graph([OurTool.of(schema) for schema in json.loads(schemas)], instructions or None)

@@ -12,7 +12,7 @@ from smolagents.models import get_tool_json_schema, tool_role_conversions
 from smolagents.monitoring import AgentLogger, LogLevel
 
 from maseval_hydra.environments.tools import Tool, as_text
-from maseval_hydra.frameworks.base import Chat, Framework, Seat
+from maseval_hydra.frameworks.base import MOST_CALLS_AT_ONCE, Chat, Framework, Seat
 from maseval_hydra.models.handle import Model
 from maseval_hydra.models.replies import text_of
 from maseval_hydra.records import Message
@@ -136,4 +136,4 @@ def _silent_logger() -> AgentLogger:
 @dataclass(frozen=True)
 class Smolagents(Framework):
     def start(self, seat: Seat) -> Chat:
-        return Agent(seat, max_tool_threads=64).chat
+        return Agent(seat, max_tool_threads=MOST_CALLS_AT_ONCE).chat
