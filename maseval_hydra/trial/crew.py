@@ -89,9 +89,8 @@ class Crew(ExitStack):
         ]
         instructions = "\n\n".join(filter(None, [agent.instructions, system.system_prompt]))
         call = partial(call_tool, scope, {tool.name: tool for tool in tools})
-        chat = self.framework.start(
-            Seat(agent.name, instructions, self._model(agent, scope, workspace, depth), tools, call)
-        )
+        model = self._model(agent, scope, workspace, depth)
+        chat = self.framework.start(Seat(agent.name, instructions, model, tools, call, self.meter, depth))
 
         def turn(message: str) -> str:
             scope.parent = parent
