@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from maseval_hydra.errors import InputError
+from maseval_hydra.tasks.readers import placed
 
 ANSWER = re.compile(r"(.*)####\s*(-?\d+(?:,\d{3})*(?:\.\d+)?)\s*", re.DOTALL)
 CALCULATION = re.compile(r"<<[^<>]*>>")
@@ -20,14 +21,14 @@ def matches(data: Any) -> bool:
 
 def read(data: Any, path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     faults = []
-    for number, row in enumerate(data, 1):
+    for number, (place, row) in enumerate(placed(data, "problem"), 1):
         match row:
             case {"question": str(question), "answer": str(answer)} if question.strip() and (
                 found := ANSWER.fullmatch(answer)
             ):
-                yield f"problem {number}", _task(number, question, found[1], found[2].replace(",", ""))
+                yield place, _task(number, question, found[1], found[2].replace(",", ""))
             case _:
-                faults.append(f"{path}, problem {number}: it needs a `question`, and an `answer` that ends in #### 42")
+                faults.append(f"{path}, {place}: it needs a `question`, and an `answer` that ends in `#### NUMBER`")
     if faults:
         raise InputError.listing(faults)
 

@@ -5,22 +5,23 @@ from pathlib import Path
 from typing import Any
 
 from maseval_hydra.errors import InputError
+from maseval_hydra.tasks.readers import any_has, placed
 
 NEEDED = ("task_id", "prompt", "entry_point", "test")
 REQUEST = "Complete the Python function `{}`. Answer with the whole function in one ```python code block."
 
 
 def matches(data: Any) -> bool:
-    return isinstance(data, list) and any(isinstance(row, dict) and "entry_point" in row for row in data)
+    return isinstance(data, list) and any_has(data, "entry_point")
 
 
 def read(data: Any, path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     faults = []
-    for number, row in enumerate(data, 1):
+    for place, row in placed(data, "problem"):
         if missing := [key for key in NEEDED if not (isinstance(row, dict) and isinstance(row.get(key), str))]:
-            faults.append(f"{path}, problem {number}: it needs text for {', '.join(missing)}")
+            faults.append(f"{path}, {place}: it needs text for {', '.join(missing)}")
         else:
-            yield f"problem {number}", _task(row)
+            yield place, _task(row)
     if faults:
         raise InputError.listing(faults)
 
