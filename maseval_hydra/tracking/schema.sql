@@ -32,6 +32,7 @@ CREATE TABLE IF NOT EXISTS members (  -- the trials that each job asks for
     due INTEGER NOT NULL,     -- whether the sweep has yet to run or grade it
     PRIMARY KEY (sweep_id, trial_id, job_id)
 ) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS members_by_trial ON members (trial_id);
 CREATE TABLE IF NOT EXISTS records (  -- one row for each attempt, never removed
     seq INTEGER PRIMARY KEY,
     trial_id TEXT NOT NULL,
