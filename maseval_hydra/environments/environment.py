@@ -34,8 +34,8 @@ TOOLSETS = {
     "stock_price": "environments.stock_price.StockPrice",
     "family_info": "environments.family_info.FamilyInfo",
     "hotel_search": "environments.hotel_search.HotelSearch",
-    "my_calendar_mcp": "environments.calendars.CalendarOverMcp",
-    "other_calendar_mcp": "environments.calendars.CalendarOverMcp",
+    "my_calendar_mcp": "environments.calendars.MyCalendar",
+    "other_calendar_mcp": "environments.calendars.OtherCalendar",
     "mail": "environments.office.Mail",
     "calendar": "environments.office.Calendar",
 }
