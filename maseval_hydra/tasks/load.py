@@ -30,7 +30,8 @@ def load_tasks(selection: TaskSelection, check: Callable[[Task], Iterable[str]] 
     Every task is validated. `check` costs more, and sees only the chosen ones unless there is a fault anyway.
     """
     faults: list[str] = []
-    split, other_splits = None, []
+    other_splits: list[str] = []
+    split = None
     if selection.path:
         source = _source(selection.path, selection.checksum)
         files, split, other_splits = _files(source, selection.split)

@@ -6,15 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from maseval_hydra.errors import InputError, unknown
+from maseval_hydra.numerals import parse_number
 from maseval_hydra.tasks.files import read_text
 from maseval_hydra.tasks.tables import MissingColumn, find_header, read_table
 
 REQUIRED = ("prompt", "expected")
 FIELDS = (*REQUIRED, "id", "tools")
-NUMBER = re.compile(r"([-+\u2212]?[$€£]? ?-?)(\d(?:[\d.,' \u00a0\u202f]*\d)?)(\s?[%$€£]?)")
-GROUPS = r"(?:0|[1-9]\d*|[1-9]\d{{0,2}}(?:[{}' \u00a0\u202f]\d{{3}})+)(?:[{}]\d+)?"
-STYLES = {".": re.compile(GROUPS.format(",", ".")), ",": re.compile(GROUPS.format(".", ","))}
-"""How a number is written, by its decimal mark."""
+FORM = "End with a line of the form `Answer: ...` that holds only the answer."
+DECORATION = re.compile(r"(?<=\d)['\u2019\s](?=\d{3}(?!\d))|(?<=\d)\s?[$€£]$|^\+")
+CODE = re.compile(r"\D*0[\d,].*|(?:\d,?){12,}")
+"""Leading zeros, or more digits than a numeric comparison tells apart."""
+SWAPPED = str.maketrans(",.", ".,")
 
 
 def holds_tasks(path: Path, columns: dict[str, str]) -> bool:
@@ -33,30 +35,31 @@ def read(path: Path, columns: dict[str, str], faults: list[str]) -> Iterator[tup
     except MissingColumn as error:
         raise InputError(f"{error}. Name your own as in +tasks.columns.prompt=question") from None
     rows = read_table(path, required, faults)
-    marks = _decimal_marks([row[headers["expected"]].strip() for _, row in rows], separator)
+    readings = {cell: _readings(cell) for cell in {row[headers["expected"]].strip() for _, row in rows}}
+    shown = {mark for found in readings.values() if len(found) == 1 for mark in found}
+    marks = {"."} if separator == "," else shown or {".", ","}
     for line, row in rows:
         cells = {field: row.get(header, "").strip() for field, header in headers.items()}
-        expected = cells["expected"]
-        readings = _readings(expected)
-        numbers = {readings[mark] for mark in marks if mark in readings} or set(readings.values())
-        if not expected:
-            faults.append(f"{path}, line {line}: its `{headers['expected']}` is empty; fill it in, or remove the row")
-        elif len(numbers) > 1:
-            plain = " or ".join(sorted(number + "0" * ("." in number) for number in numbers))
-            faults.append(f"{path}, line {line}: {expected} could have decimals or thousands; write {plain}")
-        else:
-            kind, value = ("numeric", numbers.pop()) if numbers else ("exact", expected)
-            task = {
-                "id": cells["id"] or None,
-                "prompt": cells["prompt"],
-                "tools": cells["tools"].replace(",", " ").replace(";", " ").split(),
-                "evaluators": [{"type": kind, "value": value}],
-                "solution": [{"answer": value}],
-                "tags": {
-                    name: text for name, cell in row.items() if name not in headers.values() and (text := cell.strip())
-                },
-            }
-            yield f"line {line}", task
+        try:
+            number = _number(cells["expected"], readings[cells["expected"]], marks, separator)
+        except ValueError as error:
+            faults.append(f"{path}, line {line}: its `{headers['expected']}` {error}")
+            continue
+        tags = {name: text for name, cell in row.items() if name not in headers.values() and (text := cell.strip())}
+        yield f"line {line}", _task(cells, number) | {"tags": tags}
+
+
+def _task(cells: dict[str, str], number: str | None) -> dict[str, Any]:
+    prompt, value = cells["prompt"], number or cells["expected"]
+    # A number is found inside a sentence. Text is not, or "not Paris" would pass, so the model is told the form.
+    needs_form = prompt and not number and "\n" not in value
+    return {
+        "id": cells["id"] or None,
+        "prompt": f"{prompt}\n\n{FORM}" if needs_form else prompt,
+        "tools": re.findall(r"[^,;\s]+", cells["tools"]),
+        "evaluators": [{"type": "numeric" if number else "exact", "value": value}],
+        "solution": [{"answer": value}],
+    }
 
 
 def _headers(columns: dict[str, str]) -> dict[str, str]:
@@ -66,15 +69,20 @@ def _headers(columns: dict[str, str]) -> dict[str, str]:
 
 
 def _readings(cell: str) -> dict[str, str]:
-    """The number in a cell, with a decimal point and no grouping, under each decimal mark that fits it."""
-    if not (found := NUMBER.fullmatch(cell)):
-        return {}
-    sign, digits, unit = "-" * bool({"-", "\u2212"} & set(found[1])), found[2], "%" * ("%" in found[3])
-    fitting = [mark for mark, style in STYLES.items() if style.fullmatch(digits)]
-    return {mark: sign + re.sub(rf"[^\d{mark}]", "", digits).replace(",", ".") + unit for mark in fitting}
+    """The cell as a number with a decimal point, under each decimal mark that makes it one."""
+    text = DECORATION.sub("", cell) if len(cell) < 40 else ""
+    options = {".": text, ",": text.translate(SWAPPED)}
+    return {mark: n.replace(",", "") for mark, n in options.items() if parse_number(n) and not CODE.fullmatch(n)}
 
 
-def _decimal_marks(cells: list[str], separator: str) -> set[str]:
-    """What the column's other numbers show. Without any, a comma-separated file has decimal points."""
-    shown = {mark for cell in cells if len(readings := _readings(cell)) == 1 for mark in readings}
-    return shown or ({"."} if separator == "," else set(STYLES))
+def _number(cell: str, readings: dict[str, str], marks: set[str], separator: str) -> str | None:
+    """None for text. `marks` are the decimal marks that the file may be using."""
+    if not cell:
+        raise ValueError("is empty; fill it in, or remove the row")
+    if separator == "," and "," in cell and list(readings) == [","]:
+        raise ValueError(f"is {cell}: write {readings[',']} for a number, or {cell.replace(',', ', ')} for a list")
+    numbers = sorted({number for mark, number in readings.items() if mark in marks})
+    if len(numbers) > 1:
+        decimals = re.sub(r"(\.\d+)", r"\g<1>0", numbers[0])
+        raise ValueError(f"is {cell}, which could have decimals or thousands; write {decimals} or {numbers[1]}")
+    return numbers[0] if numbers else None
