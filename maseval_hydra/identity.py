@@ -35,14 +35,19 @@ def digest(*parts: Any) -> str:
 
 
 def code_of(data: Any) -> list[str]:
-    """A hash for each piece of the user's code that a `_target_` in this data names."""
-    if isinstance(data, list | tuple):
-        return [found for item in data if not isinstance(item, str) for found in code_of(item)]
-    if not isinstance(data, dict):
-        return []
-    target = data.get("_target_")
-    own = [] if not isinstance(target, str) or target.startswith("maseval_hydra.") else [_target_hash(target)]
-    return own + code_of([data[key] for key in sorted(data)])
+    """A hash for each piece of the user's code that this data names."""
+    return list(map(_target_hash, targets_in(data)))
+
+
+def targets_in(data: Any) -> Iterator[str]:
+    """Each `_target_`, at any depth, that is not ours."""
+    if isinstance(data, dict):
+        if isinstance(target := data.get("_target_"), str) and not target.startswith("maseval_hydra."):
+            yield target
+        data = [data[key] for key in sorted(data)]
+    for item in data:
+        if isinstance(item, dict | list | tuple):
+            yield from targets_in(item)
 
 
 def _target_hash(target: str) -> str:
@@ -69,11 +74,11 @@ def local_sources(file: Path) -> dict[Path, ast.Module]:
     while waiting:
         if (path := waiting.pop()) not in trees and path.suffix == ".py":
             trees[path] = ast.parse(importlib.util.decode_source(path.read_bytes()))
-            waiting += [found for found in _imported(trees[path], path, search) if _is_local(found)]
+            waiting += [found for found in _imported(trees[path], path, search) if is_local(found)]
     return trees
 
 
-def _is_local(path: Path) -> bool:
+def is_local(path: Path) -> bool:
     return not any(path.is_relative_to(Path(folder).resolve()) for folder in LIBRARIES)
 
 

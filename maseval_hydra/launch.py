@@ -16,7 +16,7 @@ from maseval_hydra.secrets import without_secrets
 from maseval_hydra.sweep.callbacks import Callbacks
 from maseval_hydra.sweep.compose import compose, hydra_app
 from maseval_hydra.sweep.driver import Driver
-from maseval_hydra.sweep.plan import Plan, make_plan
+from maseval_hydra.sweep.plan import Plan, Planner, make_plan
 from maseval_hydra.sweep.preview import preview, workload
 from maseval_hydra.sweep.resume import Item, items_of
 from maseval_hydra.terminal import count, out, plain, tell
@@ -25,6 +25,7 @@ from maseval_hydra.tracking.journal import JOURNAL, Journal
 
 if TYPE_CHECKING:
     import pandas as pd
+    from rich.text import Text
 
 MAX_NOTICES = 20
 
@@ -46,17 +47,21 @@ def run(overrides: Sequence[str] = ()) -> "pd.DataFrame":
 def launch(
     configs: Sequence[Config],
     arguments: Sequence[str],
-    planner: Callable[[Sequence[Config], Sequence[str]], Plan] = make_plan,
+    planner: Planner | None = None,
     elsewhere: Callable[[Plan], None] | None = None,
+    view: "Callable[[pd.DataFrame], Text] | None" = None,
 ) -> "pd.DataFrame | None":
-    """Every planned trial's row, or None after a dry run. `elsewhere` runs the trials in place of this process."""
+    """Every planned trial's row, or None after a dry run.
+
+    `elsewhere` runs the trials in place of this process, and `view` is printed in place of the usual summary.
+    """
     settings = configs[0]
     uri = settings.tracking.uri or os.environ.get("MLFLOW_TRACKING_URI")
     with ExitStack() as stack:
         stack.enter_context(_storage_errors())
         stack.callback(runtime.close_all)
         exporter = None if settings.dry_run else stack.enter_context(closing(Exporter(JOURNAL.absolute(), uri)))
-        plan, callbacks = planner(configs, arguments), Callbacks(settings.callbacks)
+        plan, callbacks = (planner or make_plan)(configs, arguments), Callbacks(settings.callbacks)
         for notice in [*plan.notices][:MAX_NOTICES]:
             tell(notice, "yellow")
         if len(plan.notices) > MAX_NOTICES:
@@ -67,8 +72,13 @@ def launch(
         stack.enter_context(_alone(journal, plan))
         renew = settings.fresh and not journal.is_renewing(plan.id)
         items = items_of(plan, None if renew else journal)
-        due = [item for item in items if not item.reused]
-        tell(f"{count(len(plan.jobs), 'job')}, {workload(items)}.")
+        asked = [i for i in items if plan.only_grade is None or (i.usable and i.spec.id in plan.only_grade)]
+        if not asked:
+            raise InputError(
+                "no stored trial is left to grade: the tasks or the system changed, so run the sweep again"
+            )
+        due = [item for item in asked if not item.reused]
+        tell(f"{count(len(plan.jobs), 'job')}, {workload(asked)}.")
         driver = Driver(plan.id, plan, due, callbacks) if due and not elsewhere else None
         if renew:
             journal.retire(item.spec.id for item in items)
@@ -81,7 +91,7 @@ def launch(
             driver.run(journal)
         elif due and elsewhere:
             elsewhere(plan)
-        frame = _sum_up(journal, plan)
+        frame = _sum_up(journal, plan, view)
         callbacks.call("on_sweep_end", frame)
         if failure := exporter.finish():
             tell(
@@ -116,8 +126,8 @@ def _storage_errors() -> Iterator[None]:
     except (sqlite3.DatabaseError, OSError) as error:
         cause = error.strerror if isinstance(error, OSError) else str(error)
         raise InputError(
-            f"cannot use {getattr(error, 'filename', None) or JOURNAL}: {cause or explain(error)}. If the disk is full, "
-            "free some space and run the same command again; trials that were stored are kept"
+            f"cannot use {getattr(error, 'filename', None) or JOURNAL}: {cause or explain(error)}. "
+            "If the disk is full, free some space and run the same command again; trials that were stored are kept"
         ) from error
 
 
@@ -142,7 +152,7 @@ def _begin(journal: Journal, plan: Plan, items: Sequence[Item], uri: str | None)
     journal.begin(sweep | {"store": uri and without_secrets(uri)}, jobs, (item.member() for item in items))
 
 
-def _sum_up(journal: Journal, plan: Plan) -> "pd.DataFrame":
+def _sum_up(journal: Journal, plan: Plan, view: "Callable[[pd.DataFrame], Text] | None") -> "pd.DataFrame":
     from maseval_hydra.analysis import cases, compare, report, terminal
     from maseval_hydra.tracking.results import load_results
 
@@ -152,9 +162,10 @@ def _sum_up(journal: Journal, plan: Plan) -> "pd.DataFrame":
         {"spent_usd": spent} if spent else {}
     )
     journal.end(plan.id, metrics, compare.job_metrics(frame), report.render(frame, comparison))
-    if len(plan.jobs) == 1:
-        out.print(cases.cases(frame), soft_wrap=True)
-    out.print(terminal.summary(comparison))
+    if view or len(plan.jobs) == 1:
+        out.print((view or cases.cases)(frame), soft_wrap=True)
+    if not view:
+        out.print(terminal.summary(comparison))
     budget = plan.settings.budget_usd
     if spent:
         out.print(f"Spent ${spent:,.4f}{f' of ${budget:g}' if budget else ''}, with judging and interrupted trials.")

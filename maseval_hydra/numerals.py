@@ -5,10 +5,10 @@ import re
 from dataclasses import dataclass
 
 NUMBER = re.compile(
-    r"""(?<![\w.,])(?P<sign>[-\u2212])?(?:[$€£]\s?)?(?P<inner>[-\u2212])?
+    r"""(?<![\w.,/])(?P<sign>[-\u2212])?(?:[$€£]\s?)?(?P<inner>[-\u2212])?
         (?P<digits>(?:\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d+)(?:\.\d+)?|\.\d+)
         (?P<exponent>[eE][-+]?\d{1,3}(?!\d))?(?:/(?P<over>[1-9]\d*)(?![/\d]))?(?P<percent>\s?%)?
-      | (?<=[-,])(?P<bare>\d+(?:\.\d+)?)""",
+      | (?<=[-,/])(?P<bare>\d+(?:\.\d+)?)""",
     re.VERBOSE | re.ASCII,
 )
 

@@ -1,13 +1,16 @@
 import json
 import os
+import sqlite3
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
 
-from benchmarks.provider import Provider
+from benchmarks.provider import Provider, plan
 from maseval_hydra import runtime, secrets
 from maseval_hydra.models.gateway import Gateway
 from maseval_hydra.models.governor import Governor
@@ -72,10 +75,10 @@ def planned(*overrides):
 
 def trials(*overrides):
     """Plan and run trials for real, without the journal and MLflow. Returns their records in the plan's order."""
-    plan = planned(*overrides)
+    sweep = planned(*overrides)
     gateway = Gateway(Governor(Wallet(None, 0)))
-    with ThreadPoolExecutor(1 if plan.one_at_a_time else plan.settings.concurrency) as pool:
-        return list(pool.map(lambda pair: run_trial(pair[1], gateway), plan.interleaved()))
+    with ThreadPoolExecutor(1 if sweep.one_at_a_time else sweep.settings.concurrency) as pool:
+        return list(pool.map(lambda pair: run_trial(pair[1], gateway), sweep.interleaved()))
 
 
 def command(*arguments, status=0, **options):
@@ -91,3 +94,37 @@ def command(*arguments, status=0, **options):
     assert done.returncode == status, done.stdout
     assert "Traceback" not in done.stdout, done.stdout
     return done.stdout
+
+
+def started(*arguments, **options):
+    """The command as a process of its own group, as a shell starts it."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    return subprocess.Popen([COMMAND, *arguments], text=True, start_new_session=True, **pipes, **options)
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+
+
+def stored(query, database="journal.sqlite"):
+    """The first value that a query gives from the journal or MLflow's database; None while there is none."""
+    if not Path("mlruns", database).exists():
+        return None
+    with closing(sqlite3.connect(Path("mlruns", database), timeout=60)) as db, suppress(sqlite3.OperationalError):
+        return db.execute(query).fetchone()[0]
+
+
+def trace_count():
+    return stored("SELECT count(*) FROM trace_info", "mlflow.db")
+
+
+def alive(processes):
+    return [process for process in processes if process.is_running() and process.status() != "zombie"]
+
+
+def sums(count, **step):
+    """Prompts that each take a calculator call and an answer."""
+    return [plan({"call": "calculat", "text": f"{i}+1", **step}, {"say": "42", **step}) for i in range(count)]

@@ -1,4 +1,4 @@
-"""One job's trials, case by case."""
+"""Trials, case by case."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ from rich.text import Text
 from maseval_hydra.terminal import plain
 
 EXCERPT = 300
+MARKS = {True: ("PASS", "green"), False: ("FAIL", "red"), None: ("----", "yellow")}
 
 
 def cases(frame: pd.DataFrame) -> Text:
@@ -25,6 +26,23 @@ def cases(frame: pd.DataFrame) -> Text:
                 if found["points"] and not found["passed"]:
                     text.append(f"      {_excerpt(found['name'])}: {_excerpt(found['reason'])}\n")
             text.append(f"      answer: {_excerpt(trial.answer)}\n", "dim")
+    return text
+
+
+def criteria(frame: pd.DataFrame) -> Text:
+    """Each trial's points, and every criterion with its reason."""
+    text = Text()
+    trial: Any
+    for trial in frame.itertuples():
+        won = sum(found["points"] * (found["score"] or 0) for found in trial.evaluations)
+        possible = sum(found["points"] for found in trial.evaluations)
+        result = f"{won:g} of {possible:g} points" if trial.status == "ok" else "not graded"
+        text.append(f"{_excerpt(trial.task_id)}: {result}\n", "bold")
+        for found in trial.evaluations:
+            word, style = MARKS[found["passed"] if found["points"] else None]
+            text.append(word, style).append(f" [{found['points']:g}] {plain(found['name'])}\n")
+            text.append(f"     {plain(found['reason'])}\n", "dim")
+        text.append("\n")
     return text
 
 

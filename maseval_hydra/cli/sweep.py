@@ -4,6 +4,7 @@ import io
 import textwrap
 from collections.abc import Sequence
 from contextlib import redirect_stdout
+from typing import TYPE_CHECKING
 
 from hydra._internal.hydra import Hydra
 from hydra._internal.utils import get_args_parser
@@ -12,6 +13,9 @@ from maseval_hydra.cli import VERBS
 from maseval_hydra.config import described_keys
 from maseval_hydra.secrets import redact
 from maseval_hydra.sweep.compose import compose, hydra_app
+
+if TYPE_CHECKING:
+    from maseval_hydra.sweep.plan import Planner
 
 GROUPS = ("topology", "framework", "model", "tasks", "executor", "experiment")
 USAGE = """Compare LLM agent systems: topologies, frameworks and models, on the same tasks.
@@ -23,7 +27,7 @@ USAGE = """Compare LLM agent systems: topologies, frameworks and models, on the 
 """
 
 
-def main(arguments: Sequence[str]) -> int:
+def main(arguments: Sequence[str], planner: "Planner | None" = None) -> int:
     parser = get_args_parser()
     parser.prog = "maseval-hydra"
     args = parser.parse_intermixed_args(arguments)
@@ -49,7 +53,7 @@ def main(arguments: Sequence[str]) -> int:
     from maseval_hydra.launch import launch
     from maseval_hydra.sweep.launchers import chosen_launcher
 
-    frame = launch(configs, arguments, elsewhere=chosen_launcher(app, hydra, name, overrides))
+    frame = launch(configs, arguments, planner, None if planner else chosen_launcher(app, hydra, name, overrides))
     if frame is None:
         return 0
     crashed = configs[0].fail_fast and (frame["status"] == "agent_error").any()

@@ -10,7 +10,7 @@ from typing import Any
 from maseval_hydra.config import REFERENCE, ModelConfig
 from maseval_hydra.errors import ProviderError
 from maseval_hydra.meter import Meter, Scope
-from maseval_hydra.models.governor import Governor, Outcome
+from maseval_hydra.models.governor import Gate, Outcome
 from maseval_hydra.models.prices import Rates
 from maseval_hydra.models.replies import estimate_usage, read_reply
 from maseval_hydra.models.transports import Transport, api_key, transport_for
@@ -35,7 +35,7 @@ NO_ACCESS = re.compile(r"api.?key.{0,20}(not valid|invalid)|insufficient_quota|c
 class Endpoint:
     """One configured model, shared by the trials of a process."""
 
-    def __init__(self, config: ModelConfig, governor: Governor) -> None:
+    def __init__(self, config: ModelConfig, governor: Gate) -> None:
         self.config, self.governor, self.id = config, governor, config.id or ""
         self.rates = Rates.of(config)
         self.transport = None if self.id == REFERENCE else transport_for(config)
@@ -138,7 +138,7 @@ class Endpoint:
 class Gateway:
     """The endpoints of one sweep in one process."""
 
-    def __init__(self, governor: Governor) -> None:
+    def __init__(self, governor: Gate) -> None:
         self.governor = governor
         self._endpoints: dict[str, Endpoint] = {}
 

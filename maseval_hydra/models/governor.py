@@ -31,6 +31,14 @@ class Outcome:
     """The same, unless the model has answered before: an address that refuses connections, or an unknown name."""
 
 
+class Gate(Protocol):
+    """The governor as the gateway sees it. On a Ray worker, it passes each call on to the driver's."""
+
+    async def admit(self, service: str, ceiling: int | None, retry: bool) -> Refusal | None: ...
+
+    async def settle(self, service: str, retry: bool, trial_id: str, outcome: Outcome) -> None: ...
+
+
 @dataclass
 class Lane:
     """One model's queue. A 429 narrows it to the calls that the provider took; success widens it slowly."""

@@ -8,10 +8,12 @@ from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
 
 from maseval_hydra.models.governor import Governor
+from maseval_hydra.records import Usage
 from maseval_hydra.sweep.callbacks import Callbacks
 from maseval_hydra.sweep.executors import Executor, Needs, Result, Threads
 from maseval_hydra.sweep.plan import Plan
 from maseval_hydra.sweep.progress import Display
+from maseval_hydra.sweep.ray.cluster import connect
 from maseval_hydra.sweep.resume import Item, assess
 from maseval_hydra.sweep.wallet import Wallet
 from maseval_hydra.terminal import tell
@@ -34,11 +36,13 @@ class Driver:
         self.display = Display(len(items), self.wallet)
         self.interrupted = False
         self.executor = self._executor()
-        self.executor.prepare(_needs(plan, items), tell)
+        acting = [item.spec for item in items if not item.usable]
+        self.executor.prepare(Needs.of(acting, [item.spec for item in items], plan.classes), tell)
 
     def _executor(self) -> Executor:
         if self.plan.settings.executor.name == "ray":
-            from maseval_hydra.sweep.ray_executor import Ray
+            connect(self.plan.settings.executor.address)
+            from maseval_hydra.sweep.ray.executor import Ray
 
             return Ray(self.plan.settings, self.governor, self.results.put)
         return Threads(self.governor, self.results.put)
@@ -92,6 +96,11 @@ class Driver:
                     if result.record:
                         seq = journal.append(result.record)
                         journal.link(self.sweep_id, item.spec.id, item.job.id, seq, due=not result.final)
+                        if item.usable:  # Calls made before their model had a price were charged nothing.
+                            cost = Usage.total(span.usage for span in result.record.spans if span.usage).cost_usd
+                            journal.charge(
+                                self.sweep_id, {item.spec.id: max(0, (cost or 0) - journal.charged(item.spec.id))}
+                            )
         if self.wallet.budget:
             self.wallet.agree(journal.spent(self.sweep_id))
 
@@ -126,14 +135,3 @@ class Driver:
         finally:
             for number, handler in before.items():
                 signal.signal(number, handler)
-
-
-def _needs(plan: Plan, items: Sequence[Item]) -> Needs:
-    acting = [item.spec for item in items if not item.usable]
-    models = [model for spec in acting for model in spec.acting_models()]
-    models += [item.spec.judge for item in items if item.spec.judge]
-    distinct = {model.model_dump_json(): model for model in {id(model): model for model in models}.values()}
-    frameworks = {
-        repr(system.framework): system.framework for system in {id(s.system): s.system for s in acting}.values()
-    }
-    return Needs(list(distinct.values()), list(frameworks.values()), list(plan.classes))

@@ -1,14 +1,15 @@
 """Executors run trials somewhere, and hand back their records. They decide nothing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from maseval_hydra import runtime
 from maseval_hydra.config import ModelConfig
 from maseval_hydra.errors import InputError
+from maseval_hydra.identity import targets_in
 from maseval_hydra.models.gateway import Gateway
-from maseval_hydra.models.governor import Governor
+from maseval_hydra.models.governor import Gate
 from maseval_hydra.plugins import Spec, build_spec
 from maseval_hydra.records import TrialRecord
 from maseval_hydra.trial.run import run_trial
@@ -35,6 +36,22 @@ class Needs:
     models: Sequence[ModelConfig]
     frameworks: Sequence[Spec]
     classes: Sequence[Any]
+    targets: Sequence[str]
+    """The user's own code."""
+    worlds: Sequence[str]
+
+    @classmethod
+    def of(cls, acting: Sequence[TrialSpec], graded: Sequence[TrialSpec], classes: Iterable[Any]) -> "Needs":
+        models = [model for spec in acting for model in spec.acting_models()] + [s.judge for s in graded if s.judge]
+        systems, tasks = _distinct(spec.system for spec in acting), _distinct(spec.task for spec in graded)
+        named = [[system.topology, system.framework] for system in systems], [(t.tools, t.evaluators) for t in tasks]
+        return cls(
+            models=list({model.model_dump_json(): model for model in _distinct(models)}.values()),
+            frameworks=list({repr(system.framework): system.framework for system in systems}.values()),
+            classes=list(classes),
+            targets=list(set(targets_in(named))),
+            worlds=list({system.world["address"] for system in systems if system.world}),
+        )
 
     def prepare(self, gateway: Gateway, tell: Callable[[str], None]) -> None:
         for model in self.models:
@@ -44,6 +61,10 @@ class Needs:
                 thing.prepare()
         for model in self.models:
             gateway.prepare(model, tell)
+
+
+def _distinct(things: Iterable[Any]) -> list[Any]:
+    return list({id(thing): thing for thing in things}.values())
 
 
 def _framework(spec: Spec) -> Any:
@@ -65,7 +86,7 @@ class Executor(Protocol):
 class Threads:
     """A thread for each trial under way: they spend their time waiting for models."""
 
-    def __init__(self, governor: Governor, deliver: Deliver) -> None:
+    def __init__(self, governor: Gate, deliver: Deliver) -> None:
         self.gateway, self.deliver = Gateway(governor), deliver
 
     def prepare(self, needs: Needs, tell: Callable[[str], None]) -> None:

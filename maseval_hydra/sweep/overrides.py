@@ -41,7 +41,7 @@ def unknown_key(key: str) -> str:
     keys = [*described_keys(), "experiment", "model", "tasks", "executor"]
     keys += [f"{party}.{k.partition('.')[2]}" for party in ("judge", "user") for k in keys if k.startswith("model.")]
     if key.startswith(("topology.", "framework.")):
-        return f"the chosen {key.partition('.')[0]} has no setting {key}; --cfg job shows its settings, and +{key}=... adds one"
+        return f"the chosen {key.partition('.')[0]} has no setting {key}; see --cfg job, or add it as +{key}=..."
     if any(key.startswith(f"{known}.") for known, (default, _) in described_keys().items() if default == {}):
         return f"{key} is a new entry, so write it with a plus: +{key}=..."
     message = unknown("key", key, keys)

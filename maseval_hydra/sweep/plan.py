@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import zip_longest
@@ -25,6 +25,7 @@ from maseval_hydra.terminal import count
 from maseval_hydra.topologies.base import ALL
 from maseval_hydra.trial.spec import System, TrialSpec
 
+Planner = Callable[[Sequence[Config], Sequence[str]], "Plan"]
 NAMED = {"topology.name": "topology", "framework.name": "framework", "model.id": "model"}
 
 
@@ -47,6 +48,8 @@ class Plan:
     classes: set[Any] = field(default_factory=set)
     """The toolsets and evaluators in use."""
     one_at_a_time: bool = False
+    only_grade: set[str] | None = None
+    """If given, no agent runs, and only the stored trials with these ids are graded."""
 
     @property
     def id(self) -> str:
@@ -68,6 +71,11 @@ class Suite:
     rubrics: list[str]
     teams: dict[str, list[tuple[Team, str]]] = field(default_factory=dict)
 
+    @classmethod
+    def of(cls, tasks: list[Task], check: TaskCheck) -> "Suite":
+        hashes = [digest(task.content(), code_of(task.tools)) for task in tasks]
+        return cls(tasks, check, hashes, [digest(t.evaluators, code_of(t.evaluators), t.gold) for t in tasks])
+
 
 def make_plan(configs: Sequence[Config], arguments: Sequence[str]) -> Plan:
     for key in SWEEP_KEYS:
@@ -79,10 +87,14 @@ def make_plan(configs: Sequence[Config], arguments: Sequence[str]) -> Plan:
     for config in configs:
         if (key := digest(config.tasks, config.world)) not in suites:
             suites[key] = _suite(config, plan)
-        job = _job(config, suites[key], plan)
+        job = make_job(config, suites[key], plan)
         jobs[job.id] = job
     plan.jobs = list(jobs.values())
     _label(plan.jobs)
+    teams = {id(spec.team): spec.team for job in plan.jobs for spec in job.trials}.values()
+    roles = {name for team in teams for agent in team.agents for name in (agent.name, agent.role) if name}
+    if strange := {role for config in configs for role in config.roles} - roles:
+        raise InputError(f"roles: {unknown('role', min(strange), roles)}")
     return plan
 
 
@@ -97,11 +109,10 @@ def _suite(config: Config, plan: Plan) -> Suite:
     plan.classes |= check.classes
     for task in tasks:
         plan.notices |= {f"Task {task.id}: {warning}": None for warning in check.warnings.get(task.id, [])}
-    hashes = [digest(task.content(), code_of(task.tools)) for task in tasks]
-    return Suite(tasks, check, hashes, [digest(task.evaluators, code_of(task.evaluators), task.gold) for task in tasks])
+    return Suite.of(tasks, check)
 
 
-def _job(config: Config, suite: Suite, plan: Plan) -> Job:
+def make_job(config: Config, suite: Suite, plan: Plan) -> Job:
     user = config.user if config.user.id else None
     system = System(
         config.topology, config.framework, config.model, config.role_models(), user, config.user_turns,
@@ -164,7 +175,8 @@ def _world_identity(config: Config, plan: Plan) -> str | None:
     if is_url(config.world):
         if build_spec(config.topology, "name").copies_environment:
             raise InputError(
-                f"topology={config.topology.get('name')} needs a copy of the world for each agent, and a URL has one; give a script or a command"
+                f"topology={config.topology.get('name')} needs a copy of the world for each agent, "
+                "which a URL cannot give; give the world as a script or a command"
             )
         plan.one_at_a_time = True
         plan.notices["A world at a URL cannot be reset: trials run one at a time, and each sees earlier changes."] = (

@@ -140,6 +140,9 @@ class Journal:
             "UPDATE sweeps SET spent_usd = spent_usd + ? WHERE id = ?", (sum(usd_by_trial.values()), sweep_id)
         )
 
+    def charged(self, trial_id: str) -> float:
+        return float(self.db.execute("SELECT total(usd) FROM spend WHERE trial_id = ?", (trial_id,)).fetchone()[0])
+
     def spent(self, sweep_id: str) -> float:
         return float(self.db.execute("SELECT spent_usd FROM sweeps WHERE id = ?", (sweep_id,)).fetchone()[0])
 

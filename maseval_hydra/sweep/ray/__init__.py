@@ -1,0 +1,1 @@
+"""`executor=ray`: the same trials, on the workers of a Ray cluster."""
