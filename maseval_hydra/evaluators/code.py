@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 
 from maseval_hydra.environments import sandbox
 from maseval_hydra.environments.sandbox import Sandbox
-from maseval_hydra.environments.sandbox.cases import MODULE, Case, check, define, mismatch
+from maseval_hydra.environments.sandbox.cases import MODULE, Case, brief, check, define, mismatch
 from maseval_hydra.errors import ToolError
 from maseval_hydra.evaluators.base import Evaluator, TrialView
 from maseval_hydra.records import Evaluation
@@ -77,10 +77,7 @@ class Complexity(CodeEvaluator):
 
     def __post_init__(self) -> None:
         for case in self.cases:
-            try:
-                ast.parse(_arguments(case), mode="eval")
-            except SyntaxError as error:
-                raise ValueError(f"args {case['args']!r} is not a Python expression: {error.msg}") from None
+            _must_parse(_arguments(case), f"args {brief(case['args'])}")
 
     def evaluate(self, trial: TrialView) -> Evaluation:
         most = 0
@@ -106,6 +103,9 @@ class HumanEval(CodeEvaluator):
 
     stub: str
     test: str
+
+    def __post_init__(self) -> None:
+        _must_parse(f"{self.stub}\n{self.test}", "the stub, followed by the test,")
 
     def evaluate(self, trial: TrialView) -> Evaluation:
         solution = Sandbox(seconds=WORK_BOUND_SECONDS, work=HUMANEVAL_WORK, module=MODULE)
@@ -141,6 +141,13 @@ class HumanEval(CodeEvaluator):
 
 def _arguments(case: LargeCase) -> str:
     return f"({case['args']}\n)"
+
+
+def _must_parse(code: str, what: str) -> None:
+    try:
+        ast.parse(code)
+    except SyntaxError as error:
+        raise ValueError(f"{what} is not valid Python: {error.msg}") from None
 
 
 def _must_run(box: Sandbox, code: str, what: str) -> None:

@@ -66,6 +66,12 @@ def test_a_humaneval_prompt_hides_the_test_and_the_solution():
     assert "1.5" not in task["prompt"] and "return" not in task["prompt"]
 
 
+def test_a_stub_that_is_not_python_is_refused_at_the_start(folder):
+    (folder / "bad.jsonl").write_bytes(lines(CODE | {"prompt": " " + CODE["prompt"]}))
+    with pytest.raises(InputError, match=r"line 1.*not valid Python"):
+        trials("model=reference", "tasks.path=bad.jsonl")
+
+
 def test_an_unknown_split_is_refused():
     with pytest.raises(InputError, match="unknown split 'train'"):
         published.gsm8k("train")

@@ -100,7 +100,7 @@ def test_a_faulty_spec_is_refused(spec):
         build_evaluator(spec)
 
 
-@pytest.mark.parametrize("spec", [HUMAN | {"test": "def check("}, LARGE | {"cases": [{"args": "x", "expected": 1}]}])
+@pytest.mark.parametrize("spec", [HUMAN | {"test": "import numpy"}, LARGE | {"cases": [{"args": "x", "expected": 1}]}])
 def test_a_fault_in_the_tasks_own_code_is_not_the_answers(spec):
     with pytest.raises(RuntimeError, match="failed to run"):
         grade(spec, "pass")
