@@ -35,7 +35,8 @@ def _effect(key: str, conditions: list[Condition]) -> Effect | None:
     blocks: dict[tuple[Any, ...], dict[Any, Tally]] = defaultdict(dict)
     for each in conditions:
         others = tuple(value for name, value in each.condition.items() if name != key)
-        blocks[others][each.condition[key]] = each.tally
+        if each.rated:
+            blocks[others][each.condition[key]] = each.tally
     levels = list(dict.fromkeys(each.condition[key] for each in conditions))
     rates, units = [], []
     for block in blocks.values():
@@ -53,7 +54,7 @@ def _effect(key: str, conditions: list[Condition]) -> Effect | None:
     gap = means[order[0]] - means[order[-1]]
     interval = difference_interval(gap, paired_p(gap), ALPHA / math.comb(len(levels), 2))
     ranked = {label({key: levels[index]}): float(means[index].mean()) for index in order}
-    listed = ", ".join(f"{name} {points(rate)}" for name, rate in ranked.items())
+    listed = ", ".join(f"{name} ({points(rate)}%)" for name, rate in ranked.items())
     sentence = f"{key} moves the pass rate by {points(gap.mean())} points {span(interval, '+')}"
     sentence += f"{'' if interval[0] > 0 else ', which may be chance'}: {listed}."
     return Effect(key, ranked, float(gap.mean()), interval, sentence)

@@ -3,20 +3,25 @@
 import json
 import math
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
 
 from maseval_hydra.analysis.baselines import stands_for
+from maseval_hydra.analysis.export import FORMULA
 from maseval_hydra.analysis.trials import COSTS, COUNTS, cells
 from maseval_hydra.errors import InputError, explain, unknown
 from maseval_hydra.tasks.tables import read_table
 
 REQUIRED = ("task_id", "seed", "passed")
+DETAILS = ("answer", "error", "agents", "evaluations", "signals", "not_applied", "record")
 NESTED: dict[str, TypeAdapter[Any]] = {
     "tags": TypeAdapter(dict[str, Any]),
     "agents": TypeAdapter(dict[str, dict[str, float | None]]),
@@ -34,9 +39,9 @@ DECIMAL_COMMA = re.compile(r"(0,\d+|[\d.]+,(\d{1,2}|\d{4,}))")
 
 
 def read_results(path: Path, details: bool = True) -> pd.DataFrame:
-    """The table as `load_results` would give it. Without `details`, `agents` and `evaluations` are left out."""
+    """The table as `load_results` would give it; without `details`, only the columns that `compare` reads."""
     try:
-        frame = _read(path)
+        frame = _read(path, () if details else DETAILS)
     except (OSError, ValueError) as error:
         raise InputError(f"{path}: cannot be read: {error}") from error
     if frame.empty:
@@ -44,8 +49,6 @@ def read_results(path: Path, details: bool = True) -> pd.DataFrame:
     frame.columns = [str(name).strip().lower() for name in frame]
     if missing := [name for name in REQUIRED if list(frame).count(name) != 1]:
         raise InputError(f"{path}: needs one column each for {', '.join(missing)}; it has {', '.join(frame.columns)}")
-    if not details:
-        frame = frame.drop(columns=["agents", "evaluations", "signals"], errors="ignore")
     decimals = [name for name in ("score", "seconds", "finished", *COSTS) if name in frame]
     # Asked only when a cell such as 1,234 could be read both ways.
     commas = cache(lambda: any(DECIMAL_COMMA.fullmatch(str(cell)) for name in decimals for cell in frame[name]))
@@ -53,8 +56,13 @@ def read_results(path: Path, details: bool = True) -> pd.DataFrame:
     parsers |= {name: partial(_number, name, commas) for name in (*decimals, *COUNTS)}
     parsers |= {name: partial(_nested, kind) for name, kind in NESTED.items()}
     parsers |= dict.fromkeys(("answer", "error", "trial_id", "job_id", "task_hash", "grading_id", "sweep_id"), _text)
-    parsed = {name: _parse(path, frame, name, parsers.get(name, _setting)) for name in frame.columns}
-    return pd.DataFrame(parsed).astype({"passed": "boolean"})
+    parsed = {name: _parse(path, frame[name], parsers.get(name, _setting)) for name in frame.columns}
+    if "job_id" not in parsed:  # typed by hand, perhaps
+        parsed |= {name: _one_spelling(parsed[name]) for name in parsed.keys() - parsers.keys()}
+    frame = pd.DataFrame(parsed, frame.index).astype({"passed": "boolean"})
+    if (stray := frame.drop(columns="task_id").isna().all(axis=1)).any():
+        raise InputError(f"{path}, line {stray.idxmax()}: it has nothing but a task_id; remove it or give its seed")
+    return frame.reset_index(drop=True)
 
 
 def select(frame: pd.DataFrame, filters: list[str]) -> pd.DataFrame:
@@ -73,17 +81,23 @@ def select(frame: pd.DataFrame, filters: list[str]) -> pd.DataFrame:
     return frame
 
 
-def _read(path: Path) -> pd.DataFrame:
+def _read(path: Path, unwanted: tuple[str, ...]) -> pd.DataFrame:
     """The raw cells, indexed by line."""
+
+    def without(row: dict[str, Any]) -> dict[str, Any]:
+        for name in unwanted:
+            row.pop(name, None)
+        return row
+
     suffix = path.suffix.lower()
     if suffix == ".parquet":
-        frame = pd.read_parquet(path).reset_index(drop=True)
+        frame = pd.read_parquet(path).reset_index(drop=True).drop(columns=list(unwanted), errors="ignore")
         return frame.set_axis(frame.index + 1)
     if suffix in (".csv", ".tsv"):
-        rows: dict[int, Any] = dict(read_table(path, required=REQUIRED))
+        rows = {number: without(row) for number, row in read_table(path, required=REQUIRED)}
     elif suffix in (".jsonl", ".ndjson"):
         with path.open(encoding="utf-8-sig") as lines:
-            rows = {number: _object(path, number, line) for number, line in enumerate(lines, 1) if line.strip()}
+            rows = {n: without(_object(path, n, line)) for n, line in enumerate(lines, 1) if line.strip()}
     else:
         raise InputError(f"{path}: give a .csv, .jsonl or .parquet file")
     return pd.DataFrame(list(rows.values()), index=list(rows), dtype=object)
@@ -96,23 +110,30 @@ def _object(path: Path, number: int, line: str) -> Any:
         raise InputError(f"{path}, line {number}: {explain(error)}; write one trial on each line") from error
 
 
-def _parse(path: Path, frame: pd.DataFrame, name: str, parse: Callable[[Any], Any]) -> list[Any]:
-    values, parse_text = [], cache(parse)
+def _parse(path: Path, column: pd.Series, parse: Callable[[Any], Any]) -> pd.Series:
+    """Each distinct cell is parsed once."""
     try:
-        for cell in cells(frame, name):
-            values.append(parse_text(cell) if isinstance(cell, str) else parse(cell))
+        codes, distinct = pd.factorize(column.to_numpy(object))
+    except TypeError:  # lists and objects
+        codes, distinct = np.where(column.isna(), -1, column.notna().cumsum() - 1), column.dropna().to_numpy(object)
+    values = []
+    try:
+        for cell in [*distinct, None] if (codes < 0).any() else distinct:
+            values.append(parse(cell))
     except ValueError as error:
-        place = f"{'row' if path.suffix.lower() == '.parquet' else 'line'} {frame.index[len(values)]}"
-        raise InputError(
-            f"{path}, {place}: {name} is {str(cell)[:60]!r}: {explain(error).removeprefix('ValueError: ')}"
-        ) from error
-    return values
+        line = column.index[int(np.argmax(codes == (len(values) if len(values) < len(distinct) else -1)))]
+        place, cause = (
+            "row" if path.suffix.lower() == ".parquet" else "line",
+            explain(error).removeprefix("ValueError: "),
+        )
+        raise InputError(f"{path}, {place} {line}: {column.name} is {str(cell)[:60]!r}: {cause}") from error
+    return pd.Series(values).take(codes).set_axis(column.index)
 
 
 def _text(cell: Any) -> str | None:
     text = "" if cell is None else str(cell)
     # An export guards what a spreadsheet would run as a formula with an apostrophe.
-    return (text[1:] if text[:1] == "'" and text[1:2] in tuple("=+-@\t\r") else text) or None
+    return (text[1:] if text[:1] == "'" and re.match(FORMULA, text[1:]) else text) or None
 
 
 def _task_id(cell: Any) -> str:
@@ -129,6 +150,16 @@ def _setting(cell: Any) -> Any:
     if re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.(0|\d{0,14}[1-9]))?", text):
         return json.loads(text)
     return text or None
+
+
+def _one_spelling(values: pd.Series) -> pd.Series:
+    """`Single`, `single.` and `single` are one setting, under its commonest spelling."""
+    commonest: dict[str, str] = {}
+    usual = {
+        text: commonest.setdefault(unicodedata.normalize("NFKC", text).casefold().rstrip("."), text)
+        for text, _ in Counter(value for value in values if isinstance(value, str)).most_common()
+    }
+    return values.map(lambda value: usual[value] if isinstance(value, str) else value)
 
 
 def _truth(cell: Any) -> bool | None:

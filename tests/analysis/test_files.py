@@ -20,7 +20,7 @@ def read(tmp_path, text, name="trials.csv"):
     "rows",
     [
         ["007;0;a;WAHR;0,5;1.200", "7;0;a;FALSCH;1,250;30", "8;0;a;;;"],
-        ["007;0; a ;Yes;$0.50;1,200", "", "7;0.0;a;no;$1.25;30.0", "8;0;a;N/A;NaN;-"],
+        ["007;0; A ;Yes;$0.50;1,200", "", "7;0.0;a;no;$1.25;30.0", "8;0;a;N/A;NaN;-"],
         ["007;0;a;1,00;5e-1;1 200", "7;0;a;0;1.25;30", "8;0;a;null;;"],
     ],
 )
@@ -64,6 +64,7 @@ def test_guarded_cells_and_versions_keep_their_text(tmp_path):
         ("t.csv", "task_id,seed,passed\n,0,1\n", "needs a task"),
         ("t.csv", "task_id,seed,passed,score\na,0,1,7\n", "from 0 to 1"),
         ("t.csv", "task_id;seed;passed;seconds\na;0;1;1,234\n", "decimals or thousands"),
+        ("t.csv", "task_id,seed,passed\na,0,1\nThe end\n", "line 3: it has nothing but"),
         ("t.csv", "task_id,seed,ok\na,0,1\n", "passed"),
         ("t.jsonl", '{"task_id": "a", "seed": 0, "passed": true}\n{"task_id"\n', "line 2"),
         ("t.jsonl", '{"task_id": "a", "seed": 0, "passed": true, "agents": {"a": 1}}\n', "line 1: agents"),
