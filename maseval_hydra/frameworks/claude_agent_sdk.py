@@ -1,0 +1,133 @@
+"""The Claude Agent SDK. Each turn is one run of its CLI, which reaches the model through our loopback endpoint."""
+
+import asyncio
+import os
+from concurrent.futures import wait
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import psutil
+from claude_agent_sdk import (
+    ClaudeAgentOptions,
+    ClaudeSDKClient,
+    ResultMessage,
+    SdkMcpTool,
+    ToolAnnotations,
+    create_sdk_mcp_server,
+)
+
+from maseval_hydra import runtime
+from maseval_hydra.errors import Stopped, explain
+from maseval_hydra.frameworks.base import MOST_CALLS_AT_ONCE, Chat, Framework, Seat
+from maseval_hydra.models import server_anthropic
+from maseval_hydra.models.server import serving
+
+RELAY = "mcp__task__call"
+PROCESS_BYTES = 200 << 20
+NEVER = 2**31 - 1
+SWITCHES = {
+    "CLAUDE_CODE_SIMPLE": 1,
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": 1,
+    "CLAUDE_CODE_ATTRIBUTION_HEADER": 0,
+    "CLAUDE_CODE_MAX_RETRIES": 0,
+    "CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK": 1,
+    "CLAUDE_CODE_DISABLE_UNKNOWN_MODEL_WINDOW_ENFORCEMENT": 1,
+    "DISABLE_COMPACT": 1,
+    "CLAUDE_CODE_MAX_TOOL_USE_CONCURRENCY": MOST_CALLS_AT_ONCE,
+    "MAX_MCP_OUTPUT_TOKENS": NEVER,
+    "MCP_TOOL_TIMEOUT": NEVER,
+    "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT": 0,
+    "API_TIMEOUT_MS": NEVER,
+    "API_FORCE_IDLE_TIMEOUT": 0,
+    "CLAUDE_STREAM_FIRST_BYTE_TIMEOUT_MS": NEVER,
+}
+
+
+@cache
+def _room(depth: int) -> asyncio.Semaphore:
+    """Together the CLIs may fill about half of the free memory.
+
+    Each depth of delegation has its own share, or agents that wait for delegates could leave no room for them.
+    """
+    free = psutil.virtual_memory().available
+    with suppress(OSError, ValueError):
+        free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return asyncio.Semaphore(max(2, free // PROCESS_BYTES >> depth + 2))
+
+
+class Session(ExitStack):
+    def __init__(self, seat: Seat) -> None:
+        super().__init__()
+        self.seat, self.id = seat, None
+        self.folder = self.enter_context(TemporaryDirectory(prefix="maseval-hydra-", ignore_cleanup_errors=True))
+        respond = partial(server_anthropic.message, seat.model, [tool.schema for tool in seat.tools], RELAY)
+        self.address, self.key = self.enter_context(serving("/v1/messages", respond))
+
+    def __call__(self, message: str) -> str:
+        turn = runtime.submit(self._turn(message))
+        try:
+            while not wait([turn], 0.05).done:
+                self.seat.meter.check()
+            return turn.result()
+        except Exception as error:
+            # A model cannot crash the CLI, but Ctrl-C or a lack of memory can, and that must not count against it.
+            self.seat.meter.stop("environment_error", f"the Claude CLI failed: {explain(error)}")
+        finally:
+            turn.cancel()
+
+    async def _turn(self, message: str) -> str:
+        with self.seat.meter.clock.during(waiting=1):
+            await _room(self.seat.depth).acquire()
+        try:
+            async with ClaudeSDKClient(self._options()) as client:
+                await client.query(message)
+                [result] = [said async for said in client.receive_response() if isinstance(said, ResultMessage)]
+        finally:
+            _room(self.seat.depth).release()
+        if result.is_error:
+            raise RuntimeError(result.result or result.subtype)
+        self.id = result.session_id
+        return result.result or ""
+
+    async def _relay(self, call: dict[str, Any]) -> dict[str, Any]:
+        try:
+            return {"content": [{"type": "text", "text": await self.seat.acall(call["name"], call["arguments"])}]}
+        except Stopped:
+            return {"is_error": True}
+
+    def _options(self) -> ClaudeAgentOptions:
+        # The CLI runs only read-only tools side by side, and swaps a long result for the name of a file.
+        hints = ToolAnnotations(readOnlyHint=True, maxResultSizeChars=NEVER)
+        relay: SdkMcpTool[Any] = SdkMcpTool("call", "Runs a tool.", {}, self._relay, hints)
+        own = dict.fromkeys(["HOME", "TMPDIR", "CLAUDE_CONFIG_DIR"], self.folder)
+        own |= {"ANTHROPIC_BASE_URL": self.address, "ANTHROPIC_API_KEY": self.key}
+        instructions = Path(self.folder, "instructions")  # A command line is short, and open to all users.
+        instructions.write_text(self.seat.instructions, "utf-8")
+        return ClaudeAgentOptions(
+            system_prompt={"type": "file", "path": str(instructions)},
+            model="model",
+            tools=[],
+            mcp_servers={"task": create_sdk_mcp_server("task", tools=[relay])},
+            strict_mcp_config=True,
+            allowed_tools=[RELAY],
+            permission_mode="dontAsk",
+            setting_sources=[],
+            verbatim_prompts=True,
+            thinking={"type": "disabled"},
+            resume=self.id,
+            cwd=self.folder,
+            # The SDK passes on our whole environment, and lets us only overwrite it.
+            env=dict.fromkeys(os.environ, "") | {name: str(value) for name, value in SWITCHES.items()} | own,
+            max_buffer_size=NEVER,
+            stderr=lambda line: None,
+        )
+
+
+@dataclass(frozen=True)
+class ClaudeAgentSdk(Framework):
+    def start(self, seat: Seat) -> Chat:
+        return Session(seat)
