@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 REFERENCE = "reference"
 # LangChain's names for providers, as in `google_genai:gemini-2.0-flash`, where litellm's differ.
@@ -112,6 +112,15 @@ class Config(Schema):
     dry_run: bool = Field(False, description="print the plan and call no model")
     fail_fast: bool = Field(False, description="stop at the first trial that ends in an error")
     callbacks: list[dict[str, Any]] = Field([], description="hooks, each a `{_target_: ...}`")
+
+    @field_validator("framework")
+    @classmethod
+    def _names_an_agent(cls, spec: dict[str, Any]) -> dict[str, Any]:
+        """Under `framework=custom`, `framework._target_` is short for `framework.agent._target_`."""
+        adapter = "maseval_hydra.frameworks.custom.Custom"
+        if spec.get("name") != "custom" or spec.get("_target_") == adapter or not isinstance(spec.get("agent"), dict):
+            return spec
+        return spec | {"_target_": adapter, "agent": spec["agent"] | {"_target_": spec.get("_target_")}}
 
     @model_validator(mode="after")
     def _has_a_model(self) -> "Config":
