@@ -23,7 +23,8 @@ from maseval_hydra.terminal import tell
 
 MAX_BYTES = 256 * 2**20
 TOO_LARGE = f"it is larger than the limit of {MAX_BYTES >> 20} MB; split it"
-DOCUMENTS = (".yaml", ".yml", ".json", ".jsonl", ".ndjson")
+JSON_LINES = (".jsonl", ".ndjson")
+DOCUMENTS = (".yaml", ".yml", ".json", *JSON_LINES)
 
 
 def suffix(path: Path) -> str:
@@ -55,9 +56,9 @@ def parse(path: Path, faults: list[str] | None = None) -> Any:
     """
     found = [] if faults is None else faults
     text = read_text(path)
-    if suffix(path) in (".jsonl", ".ndjson"):
+    if suffix(path) in JSON_LINES and not re.match(r"\s*\[\s*\{", text):
         data = _Json(path, found).lines(text)
-    elif suffix(path) == ".json":
+    elif suffix(path) in (".json", *JSON_LINES):
         data = _Json(path, found).document(text)
     else:
         from maseval_hydra.tasks.yaml_text import parse_yaml
@@ -78,7 +79,9 @@ class _Json:
             return self.decode(text)
         except json.JSONDecodeError as error:
             place = f"{self.path}, line {self.line or error.lineno}"
-            raise InputError(f"{place}: not valid JSON at column {error.colno}: {error.msg}") from None
+            advice = "; for one task on each line, name the file .jsonl" * (error.msg == "Extra data" and not self.line)
+            seen = text[error.pos : error.pos + 20]
+            raise InputError(f"{place}: not valid JSON at {seen!r}: {error.msg}{advice}") from None
         except (RecursionError, ValueError) as error:
             cause = TOO_DEEP if isinstance(error, RecursionError) else "a number is too long; put it in quotes"
             raise InputError(f"{self._place()}: {cause}") from None

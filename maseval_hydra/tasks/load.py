@@ -21,6 +21,7 @@ from maseval_hydra.tasks.values import TOO_DEEP, settle
 
 Row = tuple[str, Any, Mapping[str, str]]
 """A task's place, its fields, and what its format calls them."""
+SUFFIXES = DOCUMENTS + TABLES
 WORD = re.compile(r"\w+")
 
 
@@ -30,15 +31,14 @@ def load_tasks(selection: TaskSelection, check: Callable[[Task], Iterable[str]] 
     Every task is validated. `check` costs more, and sees only the chosen ones unless there is a fault anyway.
     """
     faults: list[str] = []
-    other_splits: list[str] = []
-    split = None
+    files: list[Path] = []
     if selection.path:
         source = _source(selection.path, selection.checksum)
-        files, split, other_splits = _files(source, selection.split)
+        files = _files(source, selection.split)
         rows = _read(files, source, selection.columns, faults)
     else:
         rows = _made(selection)
-    gc.disable()  # Nothing here is garbage, and looking for it takes a third of the time on a large file.
+    gc.disable()  # Nothing made here is circular garbage, and on a large file the search for it is costly.
     try:
         tasks, places = _validated(rows, faults)
     finally:
@@ -46,7 +46,9 @@ def load_tasks(selection: TaskSelection, check: Callable[[Task], Iterable[str]] 
     if not faults:
         if not tasks:
             raise InputError(f"{selection.path or selection.loader}: it holds no tasks")
-        tasks = choose(in_split(tasks, split, other_splits) if split else tasks, selection)
+        if files and selection.split:
+            tasks = in_split(tasks, selection.split, [_stem(file) for file in files])
+        tasks = choose(tasks, selection)
     faults += [f"{places[id(task)]}: {fault}" for task in tasks for fault in check(task)]
     if faults:
         raise InputError.listing(sorted(faults, key=_position))
@@ -65,7 +67,7 @@ def _source(given: str, checksum: str | None) -> Path:
         return fetch(given, checksum)
     path = Path(given).expanduser()
     if not path.exists():
-        beside = [str(file) for file in path.parent.glob("*") if file.is_dir() or suffix(file) in DOCUMENTS + TABLES]
+        beside = [str(file) for file in path.parent.glob("*") if file.is_dir() or suffix(file) in SUFFIXES]
         raise InputError(f"tasks.path: {unknown('file', str(path), beside)}")
     if checksum and path.is_dir():
         raise InputError(f"tasks.checksum is for one file, and {path} is a folder")
@@ -73,20 +75,20 @@ def _source(given: str, checksum: str | None) -> Path:
     return path
 
 
-def _files(source: Path, split: str | None) -> tuple[list[Path], str | None, list[str]]:
-    """The files to read, the split that is still to be chosen by tag, and the splits that file names offer."""
+def _files(source: Path, split: str | None) -> list[Path]:
+    """In a folder, the files named after the split where there are any, else all."""
     if not source.is_dir():
-        if suffix(source) not in DOCUMENTS + TABLES:
-            raise InputError(f"{source}: save it as one of {', '.join(DOCUMENTS + TABLES)}")
-        return [source], None if split == _stem(source) else split, [_stem(source)]
-    files = sorted(file for file in source.iterdir() if file.is_file() and not file.name.startswith((".", "~$")))
-    files = [file for file in files if suffix(file) in DOCUMENTS + TABLES]
-    stems = [_stem(file) for file in files]
-    if not split and {"sample", FULL} <= set(stems):
+        if suffix(source) not in SUFFIXES:
+            raise InputError(f"{source}: save it as one of {', '.join(SUFFIXES)}")
+        if (_stem(source), split) == ("sample", FULL):
+            raise InputError(
+                f"{source} is the sample; for tasks.split=full, set tasks.path to the full file or its folder"
+            )
+        return [source]
+    files = sorted(file for file in source.iterdir() if suffix(file) in SUFFIXES and not file.name.startswith("."))
+    if not split and {"sample", FULL} <= set(map(_stem, files)):
         split = "sample"
-    if split in stems:
-        return [file for file in files if _stem(file) == split], None, []
-    return files, split, stems
+    return [file for file in files if _stem(file) == split] or files
 
 
 def _stem(path: Path) -> str:

@@ -12,13 +12,13 @@ from maseval_hydra.tasks.values import as_typed
 FULL = "full"
 
 
-def in_split(tasks: list[Task], split: str, others: list[str]) -> list[Task]:
-    """The tasks with this `split` tag. Where none is tagged so, `full` is all of them."""
+def in_split(tasks: list[Task], split: str, file_names: list[str]) -> list[Task]:
+    """The tasks with this `split` tag. Where none is tagged so, `full` or their file's name is all of them."""
     known = {value for task in tasks for value in _values(task.tags.get("split"))}
     if _word(split) in known:
         return [task for task in tasks if _word(split) in _values(task.tags.get("split"))]
-    if _word(split) != FULL:
-        raise InputError(f"tasks.split: {unknown('split', split, {*known, *others, FULL})}")
+    if _word(split) != FULL and split not in file_names:
+        raise InputError(f"tasks.split: {unknown('split', split, {*known, *file_names, FULL})}")
     return tasks
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -58,7 +59,7 @@ def find_header(path: Path, required: Sequence[str]) -> tuple[str, int, list[str
     if missing := [name for name in required if name not in names]:
         seen = ", ".join(name[:30] for name in names[:30])
         raise MissingColumn(f"{path}, line {line}: no column is named {' or '.join(missing)}; the header has: {seen}")
-    if twice := sorted({name for name in names if name and names.count(name) > 1}):
+    if twice := [name for name, times in Counter(names).items() if name and times > 1]:
         raise InputError(f"{path}, line {line}: more than one column is named {', '.join(twice)}; rename one")
     return separator, line, names
 

@@ -87,14 +87,20 @@ def _text(value: Any, expected: bool, listed: bool = False) -> Any:
 
 
 def _plain(value: Any, depth: int) -> Any:
-    if (kind := type(value)) is str:
-        return value if value.isascii() else value.encode().decode()  # Refuses half a surrogate pair.
     if depth > MAX_DEPTH:
         raise ValueError(TOO_DEEP)
+    # Most of a task is ASCII text, and passing over it in place saves most of the calls.
     if isinstance(value, dict):
-        return {key if type(key) is str else as_typed(key): _plain(item, depth + 1) for key, item in value.items()}
+        return {
+            k if type(k) is str and k.isascii() else _plain(as_typed(k), depth): (
+                v if type(v) is str and v.isascii() else _plain(v, depth + 1)
+            )
+            for k, v in value.items()
+        }
     if isinstance(value, list | tuple):
-        return [_plain(item, depth + 1) for item in value]
+        return [v if type(v) is str and v.isascii() else _plain(v, depth + 1) for v in value]
+    if isinstance(value, str):
+        return value.encode().decode()  # Refuses half a surrogate pair.
     if isinstance(value, Spelled):
-        return float(value.text) if kind is SpelledNumber else bool(value)
-    return value if value is None or kind in (int, float, bool) else to_jsonable_python(value)
+        return float(value.text) if isinstance(value, float) else bool(value)
+    return value if value is None or type(value) in (int, float, bool) else to_jsonable_python(value)

@@ -31,7 +31,7 @@ def parse_yaml(text: str, path: Path, faults: list[str], max_bytes: int) -> Any:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         context = f" {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
-        advice = "indent with spaces, and put quotes around text that holds `: `"
+        advice = "use plain spaces, not tabs or no-break ones, and put quotes around text that holds `: `"
         raise InputError(f"{path}, line {line}: not valid YAML: {error.problem}{context}; {advice}") from None
     except yaml.reader.ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1

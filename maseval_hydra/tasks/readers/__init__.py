@@ -10,7 +10,6 @@ Its `NAMES`, if any, say what the format calls our fields, for error messages. T
 
 from collections.abc import Iterator
 from importlib import import_module
-from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
 
@@ -18,7 +17,7 @@ READERS = ("maseval", "any_agent", "ag2", "ga_bench", "humaneval", "gsm8k", "nat
 
 
 def reader_for(data: Any) -> ModuleType | None:
-    readers = (import_module(f"{__name__}.{name}") for name in READERS if find_spec(f"{__name__}.{name}"))
+    readers = (import_module(f"{__name__}.{name}") for name in READERS)
     return next((reader for reader in readers if reader.matches(data)), None)
 
 

@@ -72,7 +72,8 @@ def _readings(cell: str) -> dict[str, str]:
     """The cell as a number with a decimal point, under each decimal mark that makes it one."""
     text = DECORATION.sub("", cell) if len(cell) < 40 else ""
     options = {".": text, ",": text.translate(SWAPPED)}
-    return {mark: n.replace(",", "") for mark, n in options.items() if parse_number(n) and not CODE.fullmatch(n)}
+    numbers = {option for option in set(options.values()) if parse_number(option) and not CODE.fullmatch(option)}
+    return {mark: option.replace(",", "") for mark, option in options.items() if option in numbers}
 
 
 def _number(cell: str, readings: dict[str, str], marks: set[str], separator: str) -> str | None:
