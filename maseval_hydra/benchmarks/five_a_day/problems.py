@@ -43,7 +43,7 @@ def trade_and_rest(values: list[int]) -> int:
 
 
 def two_trades(values: list[int]) -> int:
-    """the most profit from buying and then selling one share at most twice at these daily prices, one trade at a time"""
+    """the most profit from buying and selling one share at most twice at these daily prices, one trade at a time"""
     first_buy = second_buy = -values[0]
     first_sale = second_sale = 0
     for price in values:
