@@ -25,7 +25,7 @@ class ClientStore:
         # Left alone, MLflow tries for minutes to reach a store that is down.
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
         os.environ.setdefault("PGCONNECT_TIMEOUT", "5")
-        os.environ[TIMEOUT] = USERS_TIMEOUT or "5"
+        os.environ[TIMEOUT] = USERS_TIMEOUT or "4"
         if not uri.startswith("http"):
             from mlflow.store.db import utils
 
@@ -64,7 +64,7 @@ class ClientStore:
             metrics = {name: math.nan for name, time in times.items() if time == times.get("trials")} | metrics
         self.client.log_batch(
             key,
-            [entities.Metric(name, value, run.end_ms, 0) for name, value in metrics.items()],
+            [entities.Metric(name, value, run.end_ms or run.start_ms, 0) for name, value in metrics.items()],
             [entities.Param(name, value) for name, value in run.params.items() if name not in old.data.params],
             [entities.RunTag(name, value) for name, value in tags.items() if old.data.tags.get(name) != value],
             synchronous=True,

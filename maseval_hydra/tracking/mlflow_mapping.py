@@ -50,7 +50,7 @@ def _run(
     # A param cannot change, and these settings can, from one start of a sweep to the next.
     settings = {key: value for key, value in config.items() if key.partition(".")[0] in SWEEP_KEYS}
     params = {key: value for key, value in config.items() if key not in settings}
-    name, metrics = _text(name, MAX_NAME), measured and json.loads(measured)
+    name, metrics = _text(name, MAX_NAME), json.loads(measured) if measured else None
     all_graded = metrics and metrics.get("graded") == metrics.get("trials")
     ours = {SWEEP: sweep["id"], "mlflow.runName": name, "mlflow.runType": "genai_evaluate"}
     return Run(
@@ -60,7 +60,7 @@ def _run(
         end_ms=sweep["finished"] and int(sweep["finished"] * 1000),
         params=_strings(params),
         tags=_strings({**settings, **tags, **ours}),
-        metrics=metrics and {_key(key): float(value) for key, value in metrics.items()},
+        metrics=None if metrics is None else {_key(key): float(value) for key, value in metrics.items()},
         report=report,
     )
 

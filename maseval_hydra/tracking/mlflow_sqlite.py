@@ -109,7 +109,7 @@ class SqliteStore:
         self._put("params", _pairs(run.params, run_uuid=key))
         self._put("tags", _pairs(run.tags, run_uuid=key))
         for table in () if run.metrics is None else ("metrics", "latest_metrics"):
-            # Ours are those with the time of the pass rate's denominator. Any others are the user's.
+            # Ours were all logged together with `trials`. Any others are the user's.
             ours = f"(SELECT timestamp FROM {table} WHERE key = 'trials' AND run_uuid = ?1)"
             self.db.execute(f"DELETE FROM {table} WHERE run_uuid = ?1 AND timestamp IN {ours}", (key,))
             self._put(table, _pairs(run.metrics or {}, run_uuid=key, timestamp=run.end_ms, step=0, is_nan=False))

@@ -88,11 +88,10 @@ class Store(Protocol):
 
 def located(uri: str | None, journal: Path) -> str:
     """One spelling for each store. The default one lies beside the journal."""
-    if not uri:
-        return f"{SQLITE}{journal.resolve().with_name('mlflow.db')}".replace("%", "%25").replace("?", "%3F")
-    if uri.startswith(SQLITE) and not Path(path := uri.removeprefix(SQLITE)).is_absolute():
-        return f"{SQLITE}{(journal.parent.parent / path).resolve()}"
-    return uri.rstrip("/")
+    if uri and not database_of(uri):
+        return uri.rstrip("/")
+    database = journal.parent.parent / (database_of(uri or "") or journal.with_name("mlflow.db"))
+    return SQLITE + str(database.resolve()).replace("%", "%25").replace("?", "%3F")
 
 
 def database_of(uri: str) -> Path | None:
