@@ -69,11 +69,11 @@ class Session:
             reply.cancel()
 
     def tools(self, seconds: float) -> list[Tool]:
-        return [
-            Tool(tool.name, tool.description or tool.name, schema, partial(self.call, tool.name, schema))
-            for tool in self._ask(_listed, seconds)
-            for schema in [{"properties": {}, "required": []} | tool.input_schema]
-        ]
+        return [self._tool(listed) for listed in self._ask(_listed, seconds)]
+
+    def _tool(self, listed: types.Tool) -> Tool:
+        schema = {"properties": {}, "required": [], **listed.input_schema}
+        return Tool(listed.name, listed.description or listed.name, schema, partial(self.call, listed.name, schema))
 
     def call(self, name: str, schema: dict[str, Any], arguments: dict[str, Any]) -> str:
         try:
