@@ -36,8 +36,8 @@ TOOLSETS = {
     "hotel_search": "environments.hotel_search.HotelSearch",
     "my_calendar_mcp": "environments.calendars.MyCalendar",
     "other_calendar_mcp": "environments.calendars.OtherCalendar",
-    "mail": "environments.office.Mail",
-    "calendar": "environments.office.Calendar",
+    "office_email": "environments.office.Mail",
+    "office_calendar": "environments.office.Calendar",
 }
 HOOKS = ("list_tools", "state", "close", "prepare")
 TOOL_NAME = re.compile(r"[\w-]{1,64}", re.ASCII)
@@ -48,7 +48,8 @@ def resolve(toolset: str | Spec) -> tuple[str, Any, dict[str, Any]]:
     if isinstance(toolset, str):
         if toolset not in TOOLSETS:
             raise InputError(unknown("toolset", toolset, TOOLSETS))
-        return toolset, locate(f"maseval_hydra.{TOOLSETS[toolset]}"), {}
+        made_by = locate(f"maseval_hydra.{TOOLSETS[toolset]}")
+        return getattr(made_by, "name", toolset), made_by, {}
     if "_target_" not in toolset:
         raise InputError(f"a toolset is a name or has a _target_, not {toolset}")
     fields = dict(toolset)
