@@ -1,6 +1,5 @@
 """The process that `Exporter` starts. It reads three lines: where to copy, the sweep to follow, and when to finish."""
 
-import gc
 import json
 import os
 import sys
@@ -23,7 +22,6 @@ MAX_CAUSE = 300
 
 def main() -> None:
     reply, sys.stdout = sys.stdout, sys.stderr  # MLflow prints.
-    gc.set_threshold(200_000)  # At the usual rate, looking for garbage takes much of MLflow's start.
     orders: SimpleQueue[Any] = SimpleQueue()
     finishing = threading.Event()
     threading.Thread(target=listen, args=(orders, finishing), daemon=True).start()

@@ -285,6 +285,7 @@ def test_a_deleted_database_is_filled_in_for_every_sweep(local, capsys):
     assert [len(local.traces(job)) for job in (None, "j", "k")] == [121, 120, 2]
 
 
+@pytest.mark.slow
 def test_eight_at_once_make_one_whole_store(local):
     for number in range(8):
         local.begin(f"s{number}", {f"j{number}": [record("shared"), record(f"own{number}")]})
@@ -325,6 +326,7 @@ def test_it_writes_while_the_sweep_runs_whatever_the_folder_holds(local, monkeyp
         assert local.runs()["j"].info.status == "RUNNING"
 
 
+@pytest.mark.slow
 def test_kills_while_creating_and_writing_do_no_harm(local):
     local.begin("s", {"j": [record(f"a{i}") for i in range(300)]})
     for moment in (Path("mlruns/mlflow.db").exists, stored_traces):
