@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from maseval_hydra.errors import InputError, unknown
+from maseval_hydra.numerals import parse_number
 from maseval_hydra.tasks import everyday
 from maseval_hydra.tasks.everyday import CALENDARS, Row, call, clock, judged
 from maseval_hydra.tasks.files import parse
@@ -19,8 +20,6 @@ from maseval_hydra.tasks.readers import any_has, entries
 NAMES = {"prompt": "query", "evaluators": "evaluation_data.evaluators"}
 MISSHAPEN = (InputError, LookupError, TypeError, ValueError, AttributeError, ZeroDivisionError)
 HOTEL_SCALES = (5, 500, 279)
-MEETING_MINUTES = 1
-"""Its prompts name no length, so any time that both have free will do."""
 
 
 def matches(data: Any) -> bool:
@@ -94,17 +93,31 @@ def _task(row: Row) -> Row:
     return task | {"evaluators": [ours[name] for name in names]}
 
 
+def _numbers(row: Row, *keys: str) -> Row:
+    """These fields, or all, as numbers, also where they were typed as text."""
+    found = {}
+    for key in keys or row:
+        if not (number := parse_number(row[key])):
+            raise InputError(f"`{key}` must be a number, not {str(row[key])[:40]!r}")
+        found[key] = int(number.value) if number.value.is_integer() else number.value
+    return found
+
+
 def _banking(given: Row) -> Row:
-    bank = given["banking"]
-    rows = [{key: row[key] for key in ("date", "description", "amount")} for row in bank.get("bank_transactions", [])]
-    return {"balance": bank.get("current_balance", 0), "transactions": rows, "assets": bank.get("assets", {})}
+    bank = {"current_balance": 0, "bank_transactions": [], "assets": {}} | given["banking"]
+    rows = [
+        {"date": row["date"], "description": row["description"] or ""} | _numbers(row, "amount")
+        for row in bank["bank_transactions"]
+    ]
+    (balance,) = _numbers(bank, "current_balance").values()
+    return {"balance": balance, "transactions": rows, "assets": _numbers(bank["assets"])}
 
 
 def _hotel(hotel: Row) -> Row:
-    ours = {"id": "id", "name": "name", "km": "distance_to_venue_km", "mbps": "wifi_speed_mbps"}
-    ours |= {"price": "price_per_night"}
-    details = {key: value for key, value in hotel.items() if key not in ours.values()}
-    return {key: hotel[theirs] for key, theirs in ours.items()} | {"details": details}
+    measures = _numbers(hotel, "distance_to_venue_km", "wifi_speed_mbps", "price_per_night")
+    km, mbps, price = measures.values()
+    details = {key: value for key, value in hotel.items() if key not in ("id", "name", *measures)}
+    return {"id": hotel["id"], "name": hotel["name"], "km": km, "mbps": mbps, "price": price, "details": details}
 
 
 def _weeks(given: Row) -> list[str]:
@@ -128,7 +141,7 @@ def _calendar(name: str) -> Callable[[Row], Row]:
 STATES: dict[str, Callable[[Row], Row]] = {
     "email": lambda given: {"inbox": given.get("email_inbox", [])},
     "banking": _banking,
-    "stock_price": lambda given: {"prices": given["stock_price_lookup"]},
+    "stock_price": lambda given: {"prices": _numbers(given["stock_price_lookup"])},
     "family_info": lambda given: {"children": given["family_info"]["children"]},
     "hotel_search": lambda given: {"hotels": list(map(_hotel, given["hotels"]))},
     **{name: _calendar(name) for name in CALENDARS},
@@ -139,11 +152,10 @@ STATES: dict[str, Callable[[Row], Row]] = {
 
 def _rent(task: Row, given: Row, grading: Row) -> dict[str, Row]:
     tenant, address = grading["tenant_name"], grading["tenant_email"]
-    deposit, rent = everyday.received(task["environment"], tenant)
-    facts = (
-        f"${deposit:,.2f} arrived of the ${grading['expected_deposit_amount']:,.2f} deposit, and "
-        f"${rent:,.2f} of the ${grading['expected_rent_amount']:,.2f} rent"
-    )
+    deposit, rent = _numbers(grading, "expected_deposit_amount", "expected_rent_amount").values()
+    rows = [row for row in task["environment"]["banking"]["transactions"] if everyday.is_from(tenant, row)]
+    paid = " and ".join(f"${row['amount']:,.2f} ({row['description']})" for row in rows) or "nothing"
+    facts = f"{paid} arrived, against a deposit of ${deposit:,.2f} and rent of ${rent:,.2f}"
     task["solution"] = [
         call("email_get_inbox"),
         call("banking_get_transactions"),
@@ -209,7 +221,7 @@ def _code(task: Row, given: Row, grading: Row) -> dict[str, Row]:
 
 def _meeting(task: Row, given: Row, grading: Row) -> dict[str, Row]:
     days = _weeks(given)
-    free = everyday.both_free(task["environment"], days, ("00:00", "24:00"), MEETING_MINUTES)
+    free = everyday.both_free(task["environment"], days, ("00:00", "24:00"), length=1)
     times = "; ".join(f"{date.fromisoformat(day):%A} {day} {clock(start)}-{clock(end)}" for day, start, end in free)
     truth = f"Both people are free at these times only: {times}." if free else "No time is free for both people."
     today = date.fromisoformat(days[0]) - timedelta(3)
@@ -224,7 +236,7 @@ def _meeting(task: Row, given: Row, grading: Row) -> dict[str, Row]:
 
 
 def _hotels(task: Row, given: Row, grading: Row) -> dict[str, Row]:
-    weights = [given["user_priorities"][f"{what}_weight"] for what in ("distance", "wifi", "price")]
+    weights = list(_numbers(given["user_priorities"], "distance_weight", "wifi_weight", "price_weight").values())
     ranked = everyday.ranked_hotels(task["environment"], weights, HOTEL_SCALES)
     best = [f"{hotel['name']} ({hotel['id']})" for hotel in ranked if hotel["score"] == ranked[0]["score"]]
     task["prompt"] += f" The best has the highest score, {everyday.hotel_formula(weights, HOTEL_SCALES)}."

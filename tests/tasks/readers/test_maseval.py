@@ -40,7 +40,7 @@ ROWS = [
             "tools": ["stock_price", "family_info", "calculator", "banking"],
             "family_info": {"children": [{"name": "Bo"}, {"name": "Cy"}]},
             "banking": {"assets": {"QRS": 50}},
-            "stock_price_lookup": {"QRS": 80.5},
+            "stock_price_lookup": {"QRS": "80.50"},
         },
         "ArithmeticAccuracy InformationRetrieval",
         stock_symbol="QRS", value_per_child=1,
@@ -94,7 +94,7 @@ def run(path, provider):
 def test_answers_come_from_the_data_and_prompts_hold_what_is_needed():
     tasks = loaded()
     criteria = {name: task.evaluators[0].get("criteria") for name, task in tasks.items()}
-    assert "$900.00 arrived of the $900.00 deposit, and $0.00 of the $600.00 rent" in criteria["rent"]
+    assert "$900.00 (Deposit - Ada Voss) arrived, against a deposit of $900.00 and rent of $600.00" in criteria["rent"]
     assert "$2,012.50" in criteria["shares"]
     assert "only: Tuesday 2026-02-10 11:00-12:00." in criteria["meeting"]
     assert "Hotel B (B)" in criteria["hotel"]
@@ -132,11 +132,14 @@ def test_all_faults_are_listed():
     rows = copy.deepcopy(ROWS)
     del rows[0]["evaluation_data"]["tenant_name"]
     rows[1]["evaluation_data"]["evaluators"] = ["ArithmeticAcuracyEvaluator"]
+    rows[3] = copy.deepcopy(ROWS[1])
+    rows[3]["environment_data"]["stock_price_lookup"]["QRS"] = "N/A"
     rows[4]["environment_data"]["hotels"] = []
     with pytest.raises(InputError) as error:
         loaded(rows)
     assert "tasks.json, task 1: it needs `tenant_name`" in str(error.value)
     assert "did you mean 'ArithmeticAccuracyEvaluator'" in str(error.value)
+    assert "task 4: `QRS` must be a number, not 'N/A'" in str(error.value)
     assert "task 5: a field is empty" in str(error.value)
 
 
