@@ -49,6 +49,7 @@ def test_answers_in_other_words():
         ("review-room", "It's in the **cedar** room, not Birch.", True),
         ("review-room", "Your calendar says Birch, but Priya moved it.\n\n**Answer:** Cedar", True),
         ("review-room", "Birch, not Cedar.", False),
+        ("review-room", "It moved from Birch to Alder, or to Cedar.", False),
         ("flight-time", "9:40am (instead of 8:15)", True),
         ("flight-time", "19:40", False),
         ("free-hour", "Answer: 2:30 PM", True),

@@ -192,6 +192,7 @@ def test_no_world_is_left_after_a_signal(number):
     eventually(lambda: gone(processes))
 
 
+@pytest.mark.slow
 def test_a_stdio_command_with_a_variable(monkeypatch):
     monkeypatch.setenv("MAIL_TOKEN", "for-this-world")
     world = World(f"TOKEN=$MAIL_TOKEN {shlex.join([sys.executable, script('world.run()')])}")

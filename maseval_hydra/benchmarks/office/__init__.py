@@ -16,7 +16,7 @@ from maseval_hydra.tasks.files import parse
 TODAY = f"Today is {NOW:%A %d %B %Y}. You manage my email and calendar."
 FORM = 'End with a line that begins "Answer:" and holds only what I asked for.'
 UNTOUCHED = {"added": [], "points": 0.1}  # It can fail a task, but doing nothing earns little score.
-DISMISSED = r"(?<!\b(?:not|from|instead of|than|originally|previously|replac\w+)(?: [a-z]+){0,2} \**)"
+DISMISSED = r"(?<!\b(?:not|from|instead of|than|originally|previously|replac\w+)(?: (?:the|in|at|room))* \**)"
 
 
 def load(split: str | None = None) -> list[dict[str, Any]]:
