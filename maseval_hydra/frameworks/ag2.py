@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from ag2 import Agent, Context, MemoryStream
-from ag2.config import ModelConfig
 from ag2.events import (
     BaseEvent,
     ModelMessage,
@@ -24,7 +23,7 @@ from maseval_hydra.models.replies import tool_call
 from maseval_hydra.records import Message
 
 
-class Ag2Model(ModelConfig):
+class Ag2Model:
     """The gateway as an AG2 model config, and as the client that it makes."""
 
     def __init__(self, seat: Seat) -> None:
@@ -32,8 +31,6 @@ class Ag2Model(ModelConfig):
 
     def create(self) -> Self:
         return self
-
-    copy = create
 
     async def __call__(self, messages: Sequence[BaseEvent], context: Any, **options: Any) -> ModelResponse:
         system = [{"role": "system", "content": "\n".join(context.prompt)}] if context.prompt else []
@@ -83,7 +80,10 @@ class OurTools(Tool):
 
 @dataclass(frozen=True)
 class Ag2(Framework):
+    lazy_imports = ("anyio._backends._asyncio",)
+
     def start(self, seat: Seat) -> Chat:
-        agent = Agent(seat.name, seat.instructions or (), config=Ag2Model(seat), tools=[OurTools(seat)])
+        model: Any = Ag2Model(seat)
+        agent = Agent(seat.name, seat.instructions or (), config=model, tools=[OurTools(seat)])
         stream = MemoryStream()
         return lambda message: seat.run(agent.ask(message, stream=stream)).body or ""

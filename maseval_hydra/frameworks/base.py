@@ -1,10 +1,11 @@
 """What a framework adapter is given, and what it must do."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeVar
+from importlib import import_module
+from typing import Any, ClassVar, TypeVar
 
 from maseval_hydra.config import Limits
 from maseval_hydra.environments.tools import Tool
@@ -45,7 +46,7 @@ class Seat:
         """`call`, on a thread of its own: a loop's pool is small, and a delegation holds its thread for long."""
         return await asyncio.shield(asyncio.wrap_future(in_thread(partial(self.call, name, arguments))[1]))
 
-    def run(self, turn: Coroutine[Any, Any, T]) -> T:
+    def run(self, turn: Awaitable[T]) -> T:
         """Run an async library's turn on a loop of its own, until it ends or the trial does."""
 
         async def watched() -> T:
@@ -63,8 +64,16 @@ class Seat:
 class Framework:
     """Runs one agent on a real agent library, with that library's own prompts and loop, and no limit of its own.
 
-    It is built once and shared by trials on many threads. A `prepare()` is called once before any trial.
+    It is shared by trials on many threads.
     """
+
+    lazy_imports: ClassVar[tuple[str, ...]] = ()
+    """What the library would import during its first run."""
+
+    def prepare(self) -> None:
+        """Called once before any trial, for work that no trial's clock should count."""
+        for module in self.lazy_imports:
+            import_module(module)
 
     def start(self, seat: Seat) -> Chat:
         """If the returned chat has a `close()`, it is called when the agent is no longer needed."""

@@ -5,7 +5,7 @@ import os
 from concurrent.futures import wait
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -23,8 +23,8 @@ from claude_agent_sdk import (
 from maseval_hydra import runtime
 from maseval_hydra.errors import Stopped, explain
 from maseval_hydra.frameworks.base import MOST_CALLS_AT_ONCE, Chat, Framework, Seat
-from maseval_hydra.models import server_anthropic
 from maseval_hydra.models.server import serving
+from maseval_hydra.models.server_anthropic import Relay
 
 RELAY = "mcp__task__call"
 PROCESS_BYTES = 200 << 20
@@ -38,7 +38,6 @@ SWITCHES = {
     "CLAUDE_CODE_DISABLE_UNKNOWN_MODEL_WINDOW_ENFORCEMENT": 1,
     "DISABLE_COMPACT": 1,
     "CLAUDE_CODE_MAX_TOOL_USE_CONCURRENCY": MOST_CALLS_AT_ONCE,
-    "MAX_MCP_OUTPUT_TOKENS": NEVER,
     "MCP_TOOL_TIMEOUT": NEVER,
     "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT": 0,
     "API_TIMEOUT_MS": NEVER,
@@ -62,10 +61,11 @@ def _room(depth: int) -> asyncio.Semaphore:
 class Session(ExitStack):
     def __init__(self, seat: Seat) -> None:
         super().__init__()
-        self.seat, self.id = seat, None
+        self.seat = seat
+        self.id: str | None = None
         self.folder = self.enter_context(TemporaryDirectory(prefix="maseval-hydra-", ignore_cleanup_errors=True))
-        respond = partial(server_anthropic.message, seat.model, [tool.schema for tool in seat.tools], RELAY)
-        self.address, self.key = self.enter_context(serving("/v1/messages", respond))
+        self.relay = Relay(RELAY, seat.model, [tool.schema for tool in seat.tools])
+        self.address, self.key = self.enter_context(serving("/v1/messages", self.relay.respond))
 
     def __call__(self, message: str) -> str:
         turn = runtime.submit(self._turn(message))
@@ -81,28 +81,28 @@ class Session(ExitStack):
 
     async def _turn(self, message: str) -> str:
         with self.seat.meter.clock.during(waiting=1):
-            await _room(self.seat.depth).acquire()
+            await (room := _room(self.seat.depth)).acquire()
         try:
             async with ClaudeSDKClient(self._options()) as client:
                 await client.query(message)
                 [result] = [said async for said in client.receive_response() if isinstance(said, ResultMessage)]
         finally:
-            _room(self.seat.depth).release()
+            room.release()
         if result.is_error:
             raise RuntimeError(result.result or result.subtype)
         self.id = result.session_id
         return result.result or ""
 
-    async def _relay(self, call: dict[str, Any]) -> dict[str, Any]:
+    async def _call(self, call: dict[str, Any]) -> dict[str, Any]:
         try:
-            return {"content": [{"type": "text", "text": await self.seat.acall(call["name"], call["arguments"])}]}
+            result = await self.seat.acall(call["name"], call["arguments"])
         except Stopped:
             return {"is_error": True}
+        return {"content": [{"type": "text", "text": self.relay.ticket(result)}]}
 
     def _options(self) -> ClaudeAgentOptions:
-        # The CLI runs only read-only tools side by side, and swaps a long result for the name of a file.
-        hints = ToolAnnotations(readOnlyHint=True, maxResultSizeChars=NEVER)
-        relay: SdkMcpTool[Any] = SdkMcpTool("call", "Runs a tool.", {}, self._relay, hints)
+        hints = ToolAnnotations(readOnlyHint=True)  # The CLI runs no other tools side by side.
+        relay: SdkMcpTool[Any] = SdkMcpTool("call", "Runs a tool.", {}, self._call, hints)
         own = dict.fromkeys(["HOME", "TMPDIR", "CLAUDE_CONFIG_DIR"], self.folder)
         own |= {"ANTHROPIC_BASE_URL": self.address, "ANTHROPIC_API_KEY": self.key}
         instructions = Path(self.folder, "instructions")  # A command line is short, and open to all users.
@@ -129,5 +129,7 @@ class Session(ExitStack):
 
 @dataclass(frozen=True)
 class ClaudeAgentSdk(Framework):
+    lazy_imports = ("anyio._backends._asyncio",)
+
     def start(self, seat: Seat) -> Chat:
         return Session(seat)

@@ -1,16 +1,19 @@
 """The user's own agent: a function of a prompt, tools and a model."""
 
 import inspect
+import sys
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from contextvars import Context
 from dataclasses import dataclass
 from functools import cached_property, partial
+from importlib import import_module
 from typing import Any
 
 from maseval_hydra.environments.tools import Tool, as_text
 from maseval_hydra.errors import InputError
 from maseval_hydra.frameworks.base import Chat, Framework, Seat, unpacked
+from maseval_hydra.models.server import chat_completion, serving
 from maseval_hydra.plugins import Spec, locate
 
 TYPES = {"string": str, "integer": int, "number": float, "boolean": bool, "array": list, "object": dict}
@@ -89,8 +92,6 @@ class ModelHandle:
 
     @cached_property
     def _served(self) -> tuple[str, str]:
-        from maseval_hydra.models.server import chat_completion, serving
-
         return self._stack.enter_context(serving("/v1/chat/completions", partial(chat_completion, self._model)))
 
 
@@ -137,6 +138,9 @@ class Custom(Framework):
                 f"framework.agent: {self.agent['_target_']} must be a function of (prompt, tools, model), which may "
                 f"also take instructions, memory and the other keys of framework.agent: {error}"
             ) from error
+        for library, shim in {"langchain_core": "langgraph", "smolagents": "smolagents"}.items():
+            if library in sys.modules:
+                import_module(f"maseval_hydra.frameworks.{shim}")
 
     def start(self, seat: Seat) -> Chat:
         return Conversation(self._function(), seat)

@@ -89,6 +89,8 @@ class OurCalls(AgentMiddleware):
 
 @dataclass(frozen=True)
 class LangGraph(Framework):
+    lazy_imports = ("langchain_core.tracers.context", "langchain_core.tracers.stdout")
+
     def graph(self, tools: list[OurTool], instructions: str | None) -> Any:
         return create_agent(SeatedModel(), tools, system_prompt=instructions, middleware=[OurCalls()])
 

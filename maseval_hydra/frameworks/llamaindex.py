@@ -24,7 +24,7 @@ class LlamaIndexModel(FunctionCallingLLM):
     def metadata(self) -> LLMMetadata:
         return LLMMetadata(model_name=self.seat.model.id, is_chat_model=True, is_function_calling_model=True)
 
-    def _prepare_chat_with_tools(self, *args: Any, chat_history: Any = None, **options: Any) -> dict[str, Any]:  # type: ignore[override]
+    def _prepare_chat_with_tools(self, *args: Any, chat_history: Any = None, **options: Any) -> dict[str, Any]:
         return {"messages": chat_history}
 
     async def achat(self, messages: Sequence[ChatMessage], **options: Any) -> ChatResponse:
@@ -68,13 +68,15 @@ class Agent(FunctionAgent):
 
 @dataclass(frozen=True)
 class LlamaIndex(Framework):
+    lazy_imports = ("workflows.plugins", "workflows.representation")
+
     def start(self, seat: Seat) -> Chat:
         agent = Agent(llm=LlamaIndexModel(seat=seat), system_prompt=seat.instructions or None, streaming=False)
         # By default it would silently forget all but the last 3,000 tokens of earlier turns.
         memory = ChatMemoryBuffer(token_limit=sys.maxsize, tokenizer_fn=str.split)
 
         async def turn(message: str) -> str:
-            output = await agent.run(user_msg=ChatMessage(message), memory=memory, max_iterations=sys.maxsize)
+            output: Any = await agent.run(user_msg=ChatMessage(message), memory=memory, max_iterations=sys.maxsize)
             return output.response.content or ""
 
         return lambda message: seat.run(turn(message))

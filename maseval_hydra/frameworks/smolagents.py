@@ -135,5 +135,8 @@ def _silent_logger() -> AgentLogger:
 
 @dataclass(frozen=True)
 class Smolagents(Framework):
+    def prepare(self) -> None:
+        _templates(Agent.prompt_file)
+
     def start(self, seat: Seat) -> Chat:
         return Agent(seat, max_tool_threads=MOST_CALLS_AT_ONCE).chat

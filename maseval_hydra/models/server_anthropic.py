@@ -1,12 +1,14 @@
 """Anthropic's protocol on the loopback endpoint, for a client that runs all tools through one, the relay.
 
-The model sees the real tools. Each call that it makes travels whole inside a call of the relay, so the client never
-renames a tool, trims a schema or words an error in its own way.
+The model sees the real tools. Each call that it makes travels whole inside a call of the relay, and the client gets
+only a ticket for the result. So it never renames a tool, words an error in its own way, or cuts a result short.
 """
 
 import json
+import re
 import uuid
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 from aiohttp import web
@@ -16,49 +18,63 @@ from maseval_hydra.models.replies import text_of, tool_call
 from maseval_hydra.models.server import event_stream
 from maseval_hydra.records import Message
 
+TICKET = re.compile(r"ticket_[0-9a-f]{32}")
 
-async def message(model: Model, tools: list[dict[str, Any]], relay: str, request: dict[str, Any]) -> web.Response:
-    reply = await model.acomplete(list(_messages(request)), tools)
-    calls = [
-        {
-            "type": "tool_use",
-            "id": f"toolu_{uuid.uuid4().hex}",
-            "name": relay,
-            "input": {"id": c["id"], **c["function"]},
+
+@dataclass
+class Relay:
+    name: str
+    model: Model
+    tools: list[dict[str, Any]]
+    _results: dict[str, str] = field(default_factory=dict)
+
+    def ticket(self, result: str) -> str:
+        self._results[ticket := f"ticket_{uuid.uuid4().hex}"] = result
+        return ticket
+
+    async def respond(self, request: dict[str, Any]) -> web.Response:
+        reply = await self.model.acomplete(list(self._messages(request)), self.tools)
+        calls = [
+            {
+                "type": "tool_use",
+                "id": f"toolu_{uuid.uuid4().hex}",
+                "name": self.name,
+                "input": {"id": c["id"], **c["function"]},
+            }
+            for c in reply.get("tool_calls", [])
+        ]
+        text = [{"type": "text", "text": reply["content"]}] if reply["content"] else []
+        body = {
+            "id": f"msg_{uuid.uuid4().hex}",
+            "type": "message",
+            "role": "assistant",
+            "model": request["model"],
+            "content": text + calls,
+            "stop_reason": "tool_use" if calls else "end_turn",
+            "usage": {"input_tokens": 0, "output_tokens": 0},
         }
-        for c in reply.get("tool_calls", [])
-    ]
-    text = [{"type": "text", "text": reply["content"]}] if reply["content"] else []
-    body = {
-        "id": f"msg_{uuid.uuid4().hex}",
-        "type": "message",
-        "role": "assistant",
-        "model": request["model"],
-        "content": text + calls,
-        "stop_reason": "tool_use" if calls else "end_turn",
-        "usage": {"input_tokens": 0, "output_tokens": 0},
-    }
-    if not request.get("stream"):
-        return web.json_response(body)
-    return event_stream(f"event: {kind}\ndata: {json.dumps({'type': kind, **data})}" for kind, data in _events(body))
+        if not request.get("stream"):
+            return web.json_response(body)
+        return event_stream(
+            f"event: {kind}\ndata: {json.dumps({'type': kind, **data})}" for kind, data in _events(body)
+        )
 
-
-def _messages(request: dict[str, Any]) -> Iterator[Message]:
-    call_ids: dict[str, str] = {}
-    for given in [{"role": "system", "content": request.get("system", [])}, *request["messages"]]:
-        content, calls = given["content"], []
-        blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
-        for block in blocks:
-            if block["type"] == "tool_use":
-                call = block["input"]
-                call_ids[block["id"]] = call["id"]
-                calls.append(tool_call(call["name"], call["arguments"], call["id"]))
-            elif block["type"] == "tool_result":
-                result = text_of(block.get("content"))
-                yield {"role": "tool", "tool_call_id": call_ids[block["tool_use_id"]], "content": result}
-        text = "\n\n".join(block["text"] for block in blocks if block["type"] == "text")
-        if text or calls:
-            yield {"role": given["role"], "content": text} | ({"tool_calls": calls} if calls else {})
+    def _messages(self, request: dict[str, Any]) -> Iterator[Message]:
+        call_ids: dict[str, str] = {}
+        for given in [{"role": "system", "content": request.get("system", [])}, *request["messages"]]:
+            content, calls = given["content"], []
+            blocks: Any = [{"type": "text", "text": content}] if isinstance(content, str) else content
+            for block in blocks:
+                if block["type"] == "tool_use":
+                    call = block["input"]
+                    call_ids[block["id"]] = call["id"]
+                    calls.append(tool_call(call["name"], call["arguments"], call["id"]))
+                elif block["type"] == "tool_result":
+                    result = TICKET.sub(lambda ticket: self._results[ticket[0]], text_of(block.get("content")))
+                    yield {"role": "tool", "tool_call_id": call_ids[block["tool_use_id"]], "content": result}
+            text = "\n\n".join(block["text"] for block in blocks if block["type"] == "text")
+            if text or calls:
+                yield {"role": given["role"], "content": text} | ({"tool_calls": calls} if calls else {})
 
 
 def _events(body: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
