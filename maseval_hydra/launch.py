@@ -70,7 +70,7 @@ def launch(
         if not exporter or not journal:
             return preview(items_of(plan, None if settings.fresh else journal), journal)
         stack.enter_context(_alone(journal, plan))
-        renew = settings.fresh and not journal.is_renewing(plan.id)
+        renew = plan.settings.fresh and not journal.is_renewing(plan.id)
         items = items_of(plan, None if renew else journal)
         asked = [i for i in items if plan.only_grade is None or (i.usable and i.spec.id in plan.only_grade)]
         if not asked:

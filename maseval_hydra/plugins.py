@@ -15,9 +15,12 @@ Spec = dict[str, Any]
 """`{_target_: dotted.name, **fields}`. Unlike Hydra's `instantiate`, `build` leaves `${...}` in a field as text."""
 
 
+_ours = cache(pkgutil.resolve_name)  # The user's may be defined anew, as in a notebook.
+
+
 def locate(target: str) -> Any:
     try:
-        return pkgutil.resolve_name(target)
+        return _ours(target) if target.startswith("maseval_hydra.") else pkgutil.resolve_name(target)
     except Exception as error:
         raise InputError(f"cannot load _target_ {target!r}: {explain(error)}") from error
 

@@ -17,7 +17,9 @@ def main(args: argparse.Namespace) -> int:
     from maseval_hydra.terminal import count, tell
     from maseval_hydra.tracking.results import load_results
 
-    frame = load_results(*args.filters, everything=args.all, attempts=args.attempts)
-    write_table(frame, args.out)
-    tell(f"Wrote {count(len(frame), 'trial')} to {args.out}.")
+    frame = load_results(*args.filters, everything=args.all, planned=True, attempts=args.attempts)
+    write_table(ran := frame[frame["status"] != "not_run"], args.out)
+    tell(f"Wrote {count(len(ran), 'trial')} to {args.out}.")
+    if len(ran) < len(frame):
+        tell(f"It lacks {count(len(frame) - len(ran), 'trial')} that the sweep has yet to run.", "yellow")
     return 0

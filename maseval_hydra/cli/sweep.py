@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from maseval_hydra.sweep.plan import Planner
 
 GROUPS = ("topology", "framework", "model", "tasks", "executor", "experiment")
-USAGE = """Compare LLM agent systems: topologies, frameworks and models, on the same tasks.
+USAGE = """Compare LLM agent systems, frameworks and models on the same tasks.
 
   maseval-hydra [KEY=VALUE ...]           run one job
   maseval-hydra -m KEY=A,B ...            sweep over every combination

@@ -70,9 +70,10 @@ def compose(
     if not master.hydra.sweeper._target_.endswith(".BasicSweeper"):
         raise InputError("a sweep is planned whole before it starts, which only hydra/sweeper=basic allows")
     parser = OverridesParser.create(config_loader=loader)
-    given = parser.parse_overrides(list(master.hydra.overrides.task))
+    given = [override for override in parser.parse_overrides(list(overrides)) if not override.is_hydra_override()]
     if multirun or master.hydra.mode == RunMode.MULTIRUN:
-        given = parser.parse_overrides([f"{k}={v}" for k, v in (master.hydra.sweeper.params or {}).items()]) + given
+        params: Any = OmegaConf.to_container(master.hydra.sweeper)
+        given = parser.parse_overrides([f"{k}={v}" for k, v in (params["params"] or {}).items()]) + given
     else:
         loader.validate_sweep_overrides_legal(given, RunMode.RUN, from_shell=True)
     _refuse_too_many(given)

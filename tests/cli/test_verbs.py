@@ -70,5 +70,5 @@ def test_a_journal_of_a_later_format_is_refused(provider):
     from maseval_hydra.tracking.journal import Journal
 
     Journal().db.execute("PRAGMA user_version = 99")
-    with pytest.raises(InputError, match="format 99.*upgrade"):
+    with pytest.raises(InputError, match=r"format 99.*upgrade"):
         load_results()

@@ -62,7 +62,7 @@ def test_a_judge_that_is_down_gives_no_zero(provider):
 
 def test_without_a_judge(provider):
     criterion, right = {"type": "llm_judge", "criteria": "It is kind."}, {"type": "contains", "value": "42"}
-    with pytest.raises(InputError, match="only a judge can give; set judge.id"):
+    with pytest.raises(InputError, match=r"only a judge can give; set judge.id"):
         planned(write_tasks({"prompt": "Go", "evaluators": [criterion]}), *provider.overrides)
     (record,) = trials(
         write_tasks({"prompt": sums(1)[0], "evaluators": [right, criterion | {"points": 0}]}), *provider.overrides
