@@ -44,7 +44,9 @@ class Seat:
 
     async def acall(self, name: str, arguments: Any) -> str:
         """`call`, on a thread of its own: a loop's pool is small, and a delegation holds its thread for long."""
-        return await asyncio.shield(asyncio.wrap_future(in_thread(partial(self.call, name, arguments))[1]))
+        call = asyncio.wrap_future(in_thread(partial(self.call, name, arguments))[1])
+        call.add_done_callback(asyncio.Future.exception)  # Or a call that its caller gave up on logs its `Stopped`.
+        return await asyncio.shield(call)
 
     def run(self, turn: Awaitable[T]) -> T:
         """Run an async library's turn on a loop of its own, until it ends or the trial does."""

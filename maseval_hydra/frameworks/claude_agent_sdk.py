@@ -1,6 +1,7 @@
 """The Claude Agent SDK. Each turn is one run of its CLI, which reaches the model through our loopback endpoint."""
 
 import asyncio
+import logging
 import os
 from concurrent.futures import wait
 from contextlib import ExitStack, suppress
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, ClassVar
 
 import psutil
 from claude_agent_sdk import (
@@ -59,6 +60,8 @@ def _room(depth: int) -> asyncio.Semaphore:
 
 
 class Session(ExitStack):
+    live: ClassVar[set["Session"]] = set()
+
     def __init__(self, seat: Seat) -> None:
         super().__init__()
         self.seat = seat
@@ -66,6 +69,16 @@ class Session(ExitStack):
         self.folder = self.enter_context(TemporaryDirectory(prefix="maseval-hydra-", ignore_cleanup_errors=True))
         self.relay = Relay(RELAY, seat.model, [tool.schema for tool in seat.tools])
         self.address, self.key = self.enter_context(serving("/v1/messages", self.relay.respond))
+        self.live.add(self)
+        self.callback(self._end)
+
+    def _end(self) -> None:
+        """A CLI that is only asked to stop lingers, and writes its transcript where the deleted folder was."""
+        self.live.discard(self)
+        for child in psutil.Process().children():
+            with suppress(psutil.Error, OSError):
+                if Path(child.cwd()).samefile(self.folder):
+                    child.kill()
 
     def __call__(self, message: str) -> str:
         turn = runtime.submit(self._turn(message))
@@ -131,5 +144,10 @@ class Session(ExitStack):
 class ClaudeAgentSdk(Framework):
     lazy_imports = ("anyio._backends._asyncio",)
 
+    def prepare(self) -> None:
+        super().prepare()
+        runtime.at_sweep_end(lambda: [session.close() for session in list(Session.live)])
+
     def start(self, seat: Seat) -> Chat:
+        logging.getLogger("claude_agent_sdk").setLevel(logging.CRITICAL)  # The trial's record says why a CLI ended.
         return Session(seat)

@@ -2,6 +2,7 @@ import asyncio
 import os
 import signal
 import subprocess
+import tempfile
 import threading
 import time
 from functools import cache
@@ -83,9 +84,11 @@ def test_the_cli_gets_nothing_of_ours_and_leaves_nothing(run, provider, folder, 
 
 
 @pytest.mark.parametrize("step", [add(1), ANSWER | {"sleep": 600}, {"call": "tally_hang"}])
-def test_no_process_outlives_a_limit(run, step):
+def test_no_process_or_file_outlives_a_limit(run, folder, monkeypatch, step):
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
     assert run(NAME, step, overrides=["limits.model_calls=2", "limits.seconds=4"]).status == "limit"
     eventually(lambda: not clis())
+    assert not list(folder.glob("maseval-hydra-*"))
 
 
 def test_trials_queue_for_memory_and_delegates_always_find_room(run, provider, monkeypatch):
@@ -128,3 +131,4 @@ def test_no_process_outlives_the_command(run, provider, folder, step, send, numb
         send(sweep.pid, number)
         eventually(lambda: not is_cli(cli))
         assert "Traceback" not in sweep.communicate()[0]
+    assert number == signal.SIGKILL or not list(folder.glob("maseval-hydra-*"))

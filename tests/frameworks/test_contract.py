@@ -1,7 +1,12 @@
 """The contract of every framework, where the topology makes no difference."""
 
+import signal
+import subprocess
+import threading
+
 import pytest
 
+from tests.conftest import COMMAND, write_tasks
 from tests.frameworks.contract import FRAMEWORKS, MEET, TOOL_CALLING, add, hand_to, in_turn, said
 
 ANSWER = {"say": "42"}
@@ -14,7 +19,7 @@ def test_mistakes_and_refusals_come_back_in_the_same_words(run, provider, name):
     mistakes = {
         "Error: invalid arguments for tally_add: they must be one JSON object": add(1) | {"args": "{amount: 1"},
         "Error: invalid arguments for tally_add: amount: Field required": add(1) | {"args": {}},
-        "Error: unknown tool 'tally_ad'; did you mean 'tally_add'?": {"call": "tally_ad"},
+        "Error: unknown tool 'tally_adds'; did you mean 'tally_add'?": {"call": "tally_adds"},
         "Error: the tally only grows": add(-1),
     }
     record = run(name, *mistakes.values(), add(1) | {"args": "[1]"}, ANSWER)
@@ -97,3 +102,21 @@ def test_a_tool_that_hangs_is_timed_out(run, name):
     seconds = 5 if name == "claude_agent_sdk" else 0.5
     record = run(name, {"call": "tally_hang"}, ANSWER, overrides=[f"limits.seconds={seconds}"])
     assert (record.status, record.error) == ("limit", f"reached limits.seconds={seconds}")
+
+
+@pytest.mark.slow
+@every_framework
+def test_ctrl_c_does_not_wait_for_a_specialists_model(run, provider, name):
+    asked = threading.Event()
+    provider.models["stub"] = in_turn(name, hand_to("calculator_specialist"))
+    provider.models["slow"] = lambda request: asked.set() or ANSWER | {"sleep": 600}
+    chosen = [f"framework={name}", "topology=multi", "+roles.specialist.id=openai/slow", *provider.overrides]
+    with subprocess.Popen(
+        [COMMAND, *chosen, write_tasks("Go.")], stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    ) as sweep:
+        assert asked.wait(120)
+        sweep.send_signal(signal.SIGINT)
+        printed = sweep.communicate(timeout=60)[0].decode()
+    assert sweep.returncode == 130
+    assert "run the same command again" in printed
+    assert "Traceback" not in printed
