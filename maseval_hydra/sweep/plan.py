@@ -91,6 +91,8 @@ def make_plan(configs: Sequence[Config], arguments: Sequence[str]) -> Plan:
         jobs[job.id] = job
     plan.jobs = list(jobs.values())
     _label(plan.jobs)
+    # A local model answers one call at a time, and trials that took turns would evict one another's cached prompts.
+    plan.one_at_a_time |= all(config.model.provider == "local" for config in configs)
     teams = {id(spec.team): spec.team for job in plan.jobs for spec in job.trials}.values()
     roles = {name for team in teams for agent in team.agents for name in (agent.name, agent.role) if name}
     if strange := {role for config in configs for role in config.roles} - roles:

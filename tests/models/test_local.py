@@ -30,6 +30,7 @@ def test_a_seed_is_refused_before_the_model_is_loaded():
 
 
 @pytest.mark.slow
+@pytest.mark.download
 def test_a_real_model_calls_a_tool():
     tool = {"type": "function", "function": {"name": "weather", "parameters": SCHEMA}}
     reply = ask("Weather in Paris?", tools=[tool], tool_choice="required")
@@ -40,6 +41,7 @@ def test_a_real_model_calls_a_tool():
 
 
 @pytest.mark.slow
+@pytest.mark.download
 def test_a_real_model_keeps_to_the_settings():
     shaped = ask("Paris", response_format={"type": "json_schema", "json_schema": {"name": "place", "schema": SCHEMA}})
     jsonschema.validate(json.loads(shaped["choices"][0]["message"]["content"]), SCHEMA)

@@ -1,0 +1,5 @@
+"""`python -m maseval_hydra` is the command."""
+
+from maseval_hydra.cli import main
+
+main()
