@@ -143,6 +143,7 @@ class Config(Schema):
         return models
 
 
+CONDITION_KEYS = ("topology.name", "framework.name", "model.id")
 # These hold for a whole sweep, and change no trial.
 SWEEP_KEYS = (
     "budget_usd",
@@ -168,3 +169,10 @@ def described_keys(schema: type[Schema] = Config, prefix: str = "") -> dict[str,
         else:
             keys[prefix + name] = (field.default, field.description or "")
     return keys
+
+
+def flatten(data: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in data.items():
+        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
+    return flat

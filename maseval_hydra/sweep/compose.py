@@ -23,7 +23,7 @@ from omegaconf import DictConfig, OmegaConf
 from pydantic import ValidationError
 
 from maseval_hydra import secrets
-from maseval_hydra.config import Config
+from maseval_hydra.config import Config, flatten
 from maseval_hydra.errors import InputError, explain
 from maseval_hydra.sweep.overrides import hydra_errors, refuse_secrets, unknown_key
 
@@ -121,10 +121,3 @@ def checked(config: DictConfig) -> Config:
         refuse_secrets(f"{key}=" for key in extra)
         raise InputError("; ".join(map(unknown_key, extra)) or explain(error)) from None
     return result
-
-
-def flatten(data: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in data.items():
-        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
-    return flat

@@ -1,5 +1,6 @@
 """The driver: it keeps the pool of trials full, and alone writes what comes back to the journal."""
 
+import gc
 import signal
 import threading
 from collections import deque
@@ -50,6 +51,7 @@ class Driver:
     def run(self, journal: Journal) -> None:
         """Raises KeyboardInterrupt after Ctrl-C, once all that had finished is in the journal."""
         self.wallet.agree(journal.spent(self.sweep_id))
+        gc.freeze()  # The libraries and the plan are here to stay, and scanning them would stall every trial.
         try:
             with self.display.shown(), self._interruptible():
                 self._fill(journal)
@@ -58,6 +60,7 @@ class Driver:
                 self._step(journal, wait=0)
         finally:
             self.governor.halted = "cancelled", "the sweep has stopped"
+            gc.unfreeze()
         if self.interrupted:
             raise KeyboardInterrupt
 

@@ -6,11 +6,11 @@ from statistics import fmean
 
 from rich.table import Table
 
-from maseval_hydra.sweep.resume import Item
+from maseval_hydra.config import CONDITION_KEYS
+from maseval_hydra.sweep.plan import Plan
+from maseval_hydra.sweep.resume import Item, items_of
 from maseval_hydra.terminal import count, out, plain
 from maseval_hydra.tracking.journal import Journal
-
-SAME_CONDITION = ("topology.name", "framework.name", "model.id")
 
 
 def workload(items: Sequence[Item]) -> str:
@@ -19,7 +19,8 @@ def workload(items: Sequence[Item]) -> str:
     return f"{count(len(items), 'trial')}: {len(items) - usable:,} to run{again}, {reused:,} reused"
 
 
-def preview(items: Sequence[Item], journal: Journal | None) -> None:
+def preview(plan: Plan, journal: Journal | None) -> None:
+    items = items_of(plan, None if plan.settings.fresh else journal)
     conditions: defaultdict[str, list[Item]] = defaultdict(list)
     for item in items:
         conditions[" ".join(word for word in item.job.label.split(" ") if not word.startswith("seed="))].append(item)
@@ -46,11 +47,11 @@ def preview(items: Sequence[Item], journal: Journal | None) -> None:
 
 def _cost_of_one(group: list[Item], journal: Journal) -> float | None:
     """The mean cost of earlier trials of this topology, framework and model: on these tasks, if there are any."""
-    same = " AND ".join(f"json_extract(j.params, '$.\"{key}\"') = ?" for key in SAME_CONDITION)
+    same = " AND ".join(f"json_extract(j.params, '$.\"{key}\"') = ?" for key in CONDITION_KEYS)
     query = f"""SELECT DISTINCT r.seq, m.task_hash, r.cost_usd + r.judge_cost_usd + r.user_cost_usd AS cost
         FROM jobs j JOIN members m ON (m.sweep_id, m.job_id) = (j.sweep_id, j.id) JOIN records r ON r.seq = m.record
         WHERE {same} AND r.passed IS NOT NULL AND cost IS NOT NULL"""
-    rows = journal.db.execute(query, [group[0].job.params.get(key) for key in SAME_CONDITION]).fetchall()
+    rows = journal.db.execute(query, [group[0].job.params.get(key) for key in CONDITION_KEYS]).fetchall()
     tasks = {item.spec.task_hash for item in group}
     costs = [cost for _, task, cost in rows if task in tasks] or [cost for *_, cost in rows]
     return fmean(costs) if costs else None

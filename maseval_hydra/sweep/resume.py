@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from maseval_hydra.records import GRADED
-from maseval_hydra.sweep.plan import Job, Plan
+from maseval_hydra.secrets import without_secrets
+from maseval_hydra.sweep.job import Job
+from maseval_hydra.sweep.plan import Plan
+from maseval_hydra.terminal import plain
 from maseval_hydra.tracking.journal import Attempt, Journal, Member
 from maseval_hydra.trial.run import FAULTS_OF_OTHERS
 from maseval_hydra.trial.spec import TrialSpec
@@ -36,3 +39,11 @@ def assess(job: Job, spec: TrialSpec, attempts: Sequence[Attempt]) -> Item:
 
 def items_of(plan: Plan, journal: Journal | None) -> list[Item]:
     return [assess(job, spec, journal.attempts(spec.id) if journal else []) for job, spec in plan.interleaved()]
+
+
+def enrol(plan: Plan, items: Sequence[Item], journal: Journal, uri: str | None) -> None:
+    """Write down what the sweep asks for."""
+    sweep = {"id": plan.id, "experiment": plan.settings.name, "arguments": plan.arguments}
+    sweep_state = {"store": uri and without_secrets(uri), "renewing": plan.settings.fresh}
+    jobs = [{"id": job.id, "label": plain(job.label), "params": job.params, "tags": job.tags} for job in plan.jobs]
+    journal.begin({**sweep, **sweep_state}, jobs, (item.member() for item in items))

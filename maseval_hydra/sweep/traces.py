@@ -14,7 +14,9 @@ from maseval_hydra.errors import InputError, explain
 from maseval_hydra.identity import digest
 from maseval_hydra.records import TrialRecord
 from maseval_hydra.sweep.checks import TaskCheck
-from maseval_hydra.sweep.plan import Plan, Suite, make_job
+from maseval_hydra.sweep.job import make_job
+from maseval_hydra.sweep.plan import Plan
+from maseval_hydra.sweep.suite import Suite
 from maseval_hydra.tasks.files import parse
 from maseval_hydra.tasks.load import load_tasks
 from maseval_hydra.tasks.readers import any_agent
@@ -43,9 +45,7 @@ def plan_traces(traces: Sequence[Path], case: Path, configs: Sequence[Config], a
         if faults := [f"{case}: {fault}" for task in tasks for fault in check(task)]:
             raise InputError.listing(list(dict.fromkeys(faults)))
         job = make_job(
-            config.model_copy(update={"model": config.model.model_copy(update={"id": model})}),
-            Suite.of(tasks, check),
-            plan,
+            config.model_copy(update={"model": config.model.model_copy(update={"id": model})}), Suite(tasks, check)
         )
         job.id, job.label = digest(job.id, str(case), [record.task_id for record in records]), f"{EXTERNAL} {model}"
         job.trials = [replace(spec, id=record.trial_id) for spec, record in zip(job.trials, records, strict=True)]

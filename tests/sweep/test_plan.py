@@ -43,6 +43,14 @@ def test_what_can_change_a_trial_changes_its_identity():
     assert len({first().id, *(first(change).id for change in changes)}) == len(changes) + 1
 
 
+def test_a_solution_is_part_of_the_identity_only_where_it_is_played():
+    write_tasks("a")
+    real, played = first().id, first("model.id=reference").id
+    write_tasks({"prompt": "a", "solution": [{"answer": "42"}]})
+    assert first().id == real
+    assert first("model.id=reference").id != played
+
+
 def test_a_changed_rubric_changes_only_the_grading():
     write_tasks("a")
     before = first()
