@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     from maseval_hydra.environments.environment import Environment
-    from maseval_hydra.environments.mcp_server import server_of
+    from maseval_hydra.environments.mcp.server import server_of
 
     sys.path.append(str(Path.cwd()))
     state = _state(args.state) if args.state else {}

@@ -26,18 +26,18 @@ from maseval_hydra.errors import InputError, unknown
 from maseval_hydra.plugins import Spec, build, locate
 
 TOOLSETS = {
-    "calculator": "environments.calculator.Calculator",
-    "python_executor": "environments.python_executor.PythonExecutor",
-    "files": "environments.files.Files",
-    "email": "environments.email.Email",
-    "banking": "environments.banking.Banking",
-    "stock_price": "environments.stock_price.StockPrice",
-    "family_info": "environments.family_info.FamilyInfo",
-    "hotel_search": "environments.hotel_search.HotelSearch",
-    "my_calendar_mcp": "environments.calendars.MyCalendar",
-    "other_calendar_mcp": "environments.calendars.OtherCalendar",
-    "office_email": "environments.office.Mail",
-    "office_calendar": "environments.office.Calendar",
+    "calculator": "environments.toolsets.calculator.Calculator",
+    "python_executor": "environments.toolsets.python_executor.PythonExecutor",
+    "files": "environments.toolsets.files.Files",
+    "email": "environments.toolsets.email.Email",
+    "banking": "environments.toolsets.banking.Banking",
+    "stock_price": "environments.toolsets.stock_price.StockPrice",
+    "family_info": "environments.toolsets.family_info.FamilyInfo",
+    "hotel_search": "environments.toolsets.hotel_search.HotelSearch",
+    "my_calendar_mcp": "environments.toolsets.calendars.MyCalendar",
+    "other_calendar_mcp": "environments.toolsets.calendars.OtherCalendar",
+    "office_email": "environments.toolsets.office.Mail",
+    "office_calendar": "environments.toolsets.office.Calendar",
 }
 HOOKS = ("list_tools", "state", "close", "prepare")
 TOOL_NAME = re.compile(r"[\w-]{1,64}", re.ASCII)

@@ -15,8 +15,8 @@ import pytest
 from maseval_hydra import runtime
 from maseval_hydra.environments.tools import InvalidCall
 from maseval_hydra.environments.world import SPARES, World, world_identity
-from maseval_hydra.environments.world_address import Program
-from maseval_hydra.environments.world_process import reserve_port
+from maseval_hydra.environments.world.address import Program
+from maseval_hydra.environments.world.process import reserve_port
 from maseval_hydra.errors import InputError, ToolError
 from tests.conftest import COMMAND, trials, write_tasks
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import regex
 
-from maseval_hydra.environments.office import NOW
+from maseval_hydra.environments.toolsets.office import NOW
 from maseval_hydra.errors import InputError, unknown
 from maseval_hydra.evaluators.answers import MARKER
 from maseval_hydra.evaluators.base import Evaluator, TrialView

@@ -13,7 +13,7 @@ from mcp import Client, MCPError
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
-from maseval_hydra.environments.mcp_server import INVALID_CALL
+from maseval_hydra.environments.mcp.server import INVALID_CALL
 from maseval_hydra.environments.tools import InvalidCall, Tool, as_text
 from maseval_hydra.errors import ToolError, explain
 from maseval_hydra.runtime import submit

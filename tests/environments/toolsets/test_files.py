@@ -1,6 +1,6 @@
 import pytest
 
-from maseval_hydra.environments import files
+from maseval_hydra.environments.toolsets import files
 from maseval_hydra.errors import ToolError
 
 FILES = files.Files({"a.py": "x = 1\n# TODO\n", "src/b.py": "# todo\n", "src/deep/c.py": "", "/tmp/n.txt": "note"})

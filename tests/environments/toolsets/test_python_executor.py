@@ -1,6 +1,6 @@
 import pytest
 
-from maseval_hydra.environments.python_executor import PythonExecutor
+from maseval_hydra.environments.toolsets.python_executor import PythonExecutor
 from maseval_hydra.errors import ToolError
 
 

@@ -24,13 +24,13 @@ TAIL_BYTES, TAIL_LINES = 4000, 15
 
 
 class Host:
-    """A running world_host.py. A warm one has FastMCP loaded, and runs scripts without a new interpreter."""
+    """A running host.py. A warm one has FastMCP loaded, and runs scripts without a new interpreter."""
 
     def __init__(self, warm: bool, environment: dict[str, str]) -> None:
         self.control, theirs = socket.socketpair()
         self.lifelines: WeakSet[socket.socket] = WeakSet()
         self.lock = threading.Lock()
-        command = [sys.executable, "-P", str(Path(__file__).with_name("world_host.py")), "warm" if warm else "cold"]
+        command = [sys.executable, "-P", str(Path(__file__).with_name("host.py")), "warm" if warm else "cold"]
         with theirs:
             end = theirs.fileno()
             self._process = subprocess.Popen(

@@ -10,7 +10,7 @@ from maseval_hydra.environments.environment import state_of, tools_of
 from maseval_hydra.environments.tools import Tool
 
 if TYPE_CHECKING:
-    from maseval_hydra.environments.mcp_client import Session
+    from maseval_hydra.environments.mcp.client import Session
 
 
 class OverMcp:
@@ -26,7 +26,7 @@ class OverMcp:
     @staticmethod
     def prepare() -> None:
         for side in ("client", "server"):
-            importlib.import_module(f"{__name__}_{side}")
+            importlib.import_module(f"{__name__}.{side}")
 
     def list_tools(self) -> list[Tool]:
         return [replace(tool, run=partial(self._call, tool)) for tool in self._tools]
@@ -43,8 +43,8 @@ class OverMcp:
             self.toolset.close()
 
     def _call(self, tool: Tool, arguments: dict[str, Any]) -> str:
-        from maseval_hydra.environments.mcp_client import Session
-        from maseval_hydra.environments.mcp_server import server_of
+        from maseval_hydra.environments.mcp.client import Session
+        from maseval_hydra.environments.mcp.server import server_of
 
         with self._lock:
             if self._closed:

@@ -3,7 +3,7 @@ from decimal import Decimal
 
 import pytest
 
-from maseval_hydra.environments.calculator import Calculator
+from maseval_hydra.environments.toolsets.calculator import Calculator
 from maseval_hydra.errors import ToolError
 
 calculate = Calculator().calculate

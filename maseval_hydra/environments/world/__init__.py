@@ -16,10 +16,10 @@ import httpx2
 from mcp.client.streamable_http import streamable_http_client
 
 from maseval_hydra import runtime
-from maseval_hydra.environments.mcp_client import Session
+from maseval_hydra.environments.mcp.client import Session
 from maseval_hydra.environments.tools import Tool
-from maseval_hydra.environments.world_address import Program
-from maseval_hydra.environments.world_process import Host, Process, over_stream, reserve_port
+from maseval_hydra.environments.world.address import Program
+from maseval_hydra.environments.world.process import Host, Process, over_stream, reserve_port
 from maseval_hydra.errors import InputError, explain
 from maseval_hydra.identity import digest
 from maseval_hydra.secrets import redact, remember, url_secrets, without_secrets

@@ -1,0 +1,1 @@
+"""The shipped toolsets. `environment.TOOLSETS` gives the names that task files use."""
