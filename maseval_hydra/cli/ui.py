@@ -42,7 +42,7 @@ def _chosen(argument: str | None) -> str:
 
     from maseval_hydra.secrets import MASK, remember_environment
     from maseval_hydra.tracking.journal import JOURNAL, Journal
-    from maseval_hydra.tracking.mlflow_store import database_of, located
+    from maseval_hydra.tracking.mlflow.store import database_of, located
 
     load_dotenv(Path(".env"), encoding="utf-8-sig")
     remember_environment()

@@ -17,7 +17,7 @@ class Exporter:
         folders = os.environ.get("PYTHONPATH", "").split(os.pathsep)
         path = os.pathsep.join(folder for folder in folders if Path(folder).resolve() != Path.cwd())
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "maseval_hydra.tracking.mlflow_process"],
+            [sys.executable, "-P", "-m", "maseval_hydra.tracking.mlflow.process"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

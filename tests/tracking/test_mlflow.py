@@ -20,10 +20,10 @@ from mlflow.entities import Feedback
 from mlflow.tracing.client import TracingClient
 
 from maseval_hydra.records import Evaluation, Span, TrialRecord, Usage
-from maseval_hydra.tracking import mlflow_sqlite
 from maseval_hydra.tracking.exporter import Exporter
 from maseval_hydra.tracking.journal import JOURNAL, Journal, Member
-from maseval_hydra.tracking.mlflow_store import located
+from maseval_hydra.tracking.mlflow import sqlite
+from maseval_hydra.tracking.mlflow.store import located
 
 START = 1_800_000_000 * 10**9
 CALL = Usage(1, 0, 100, 20, 0, 10, 0, 0.25, 0.75)
@@ -122,7 +122,7 @@ def free_port():
 def server(tmp_path_factory):
     """A real `mlflow server`: on SQLite, or on the database that TEST_MLFLOW_BACKEND names."""
     folder, port = tmp_path_factory.mktemp("server"), free_port()
-    mlflow_sqlite.SqliteStore(folder / "server.db")
+    sqlite.SqliteStore(folder / "server.db")
     backend = os.environ.get("TEST_MLFLOW_BACKEND", "sqlite:///server.db")
     process = psutil.Popen(
         [sys.executable, "-m", "mlflow", "server", f"--port={port}", "--workers=1", f"--backend-store-uri={backend}"],
@@ -247,7 +247,7 @@ def read_back(sweeps):
 def test_direct_writes_equal_those_of_mlflows_client(local):
     local.run("s", {"j": [record("a"), record("b", replace(CALL, cost_usd=None), error="x")]}, {"pass_rate": 0.5})
     direct = read_back(local)
-    mlflow_sqlite.SqliteStore(other := Path("other.db").absolute())
+    sqlite.SqliteStore(other := Path("other.db").absolute())
     local.uri = f"sqlite:///{other}?timeout=20"  # With an option, it is left to the client.
     local.journal.db.execute("UPDATE sweeps SET store = ?", (local.uri,))
     assert local.copy() is None
@@ -273,7 +273,7 @@ def test_direct_writes_equal_those_through_a_server(local, server):
 
 
 def test_the_installed_mlflow_has_the_schema_that_is_written_directly():
-    assert mlflow_sqlite.SqliteStore(Path("new.db")).has_known_schema()
+    assert sqlite.SqliteStore(Path("new.db")).has_known_schema()
 
 
 def test_a_deleted_database_is_filled_in_for_every_sweep(local, capsys):

@@ -13,9 +13,9 @@ from filelock import Timeout
 
 from maseval_hydra.identity import digest
 from maseval_hydra.secrets import without_secrets
-from maseval_hydra.tracking import mlflow_mapping as mapping
 from maseval_hydra.tracking.journal import Journal
-from maseval_hydra.tracking.mlflow_store import COPIED, Run, Store, Trace, located
+from maseval_hydra.tracking.mlflow import mapping
+from maseval_hydra.tracking.mlflow.store import COPIED, Run, Store, Trace, located
 
 POLL = 0.25
 BATCH = 100  # The most traces that MLflow links to a run at once.

@@ -1,4 +1,4 @@
-"""Write through MLflow's own client: to a server, or to any database that `mlflow_sqlite` does not know."""
+"""Write through MLflow's own client: to a server, or to any database that `sqlite` does not know."""
 
 import json
 import math
@@ -11,8 +11,8 @@ from pathlib import Path
 from mlflow import MlflowClient, entities
 from mlflow.tracing.client import TracingClient
 
-from maseval_hydra.tracking import mlflow_store as names
-from maseval_hydra.tracking.mlflow_store import AUTHOR, COPIED, JOB, SWEEP, Run, StoredRun, Trace
+from maseval_hydra.tracking.mlflow import store as names
+from maseval_hydra.tracking.mlflow.store import AUTHOR, COPIED, JOB, SWEEP, Run, StoredRun, Trace
 
 TIMEOUT = "MLFLOW_HTTP_REQUEST_TIMEOUT"
 USERS_TIMEOUT = os.environ.get(TIMEOUT)

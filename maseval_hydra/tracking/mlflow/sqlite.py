@@ -18,9 +18,9 @@ from typing import Any
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from maseval_hydra.tracking import mlflow_store as names
-from maseval_hydra.tracking.mlflow_mapping import as_json
-from maseval_hydra.tracking.mlflow_store import AUTHOR, COPIED, JOB, SWEEP, Run, StoredRun, Trace
+from maseval_hydra.tracking.mlflow import store as names
+from maseval_hydra.tracking.mlflow.mapping import as_json
+from maseval_hydra.tracking.mlflow.store import AUTHOR, COPIED, JOB, SWEEP, Run, StoredRun, Trace
 
 REVISION = "a8f7c2d654e9"
 TRACE_TABLES = {

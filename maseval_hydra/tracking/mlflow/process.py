@@ -11,10 +11,10 @@ from queue import SimpleQueue
 from typing import Any
 
 from maseval_hydra.secrets import MASK, url_secrets
-from maseval_hydra.tracking import mlflow_sqlite
 from maseval_hydra.tracking.journal import Journal
-from maseval_hydra.tracking.mlflow_copy import Copier
-from maseval_hydra.tracking.mlflow_store import Store, database_of, located
+from maseval_hydra.tracking.mlflow import sqlite
+from maseval_hydra.tracking.mlflow.copier import Copier
+from maseval_hydra.tracking.mlflow.store import Store, database_of, located
 
 RETRY = 30
 MAX_CAUSE = 300
@@ -27,7 +27,7 @@ def main() -> None:
     threading.Thread(target=listen, args=(orders, finishing), daemon=True).start()
     path, given = orders.get()
     uri = located(given, Path(path))
-    if not (database := database_of(uri)) or not (database.exists() or mlflow_sqlite.cached_schema().exists()):
+    if not (database := database_of(uri)) or not (database.exists() or sqlite.cached_schema().exists()):
         with suppress(ImportError):  # It will be needed, and loads while the sweep is planned.
             import mlflow  # noqa: F401
     sweep_id, failure = orders.get(), None
@@ -56,9 +56,9 @@ def listen(orders: SimpleQueue[Any], finishing: threading.Event) -> None:
 
 
 def open_store(uri: str) -> Store:
-    if (database := database_of(uri)) and (store := mlflow_sqlite.SqliteStore(database)).has_known_schema():
+    if (database := database_of(uri)) and (store := sqlite.SqliteStore(database)).has_known_schema():
         return store
-    from maseval_hydra.tracking.mlflow_client import ClientStore
+    from maseval_hydra.tracking.mlflow.client import ClientStore
 
     return ClientStore(uri)
 

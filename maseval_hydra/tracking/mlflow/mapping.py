@@ -11,7 +11,7 @@ from typing import Any
 from maseval_hydra.config import REFERENCE, SWEEP_KEYS
 from maseval_hydra.identity import digest
 from maseval_hydra.records import Span, TrialRecord, Usage
-from maseval_hydra.tracking.mlflow_store import JOB, SWEEP, Assessment, Run, Trace
+from maseval_hydra.tracking.mlflow.store import JOB, SWEEP, Assessment, Run, Trace
 
 SPAN_TYPES = {"agent": "AGENT", "model": "CHAT_MODEL", "tool": "TOOL", "delegation": "CHAIN"}
 CONDITION = {"topology": "topology.name", "framework": "framework.name", "model": "model.id", "seed": "seed"}
