@@ -13,7 +13,7 @@ from maseval_hydra.meter import Meter, Scope
 from maseval_hydra.models.governor import Gate, Outcome
 from maseval_hydra.models.prices import Rates
 from maseval_hydra.models.replies import estimate_usage, read_reply
-from maseval_hydra.models.transports import Transport, api_key, transport_for
+from maseval_hydra.models.transports import OUR_SIDE, Transport, api_key, transport_for
 from maseval_hydra.records import Message, Span
 from maseval_hydra.secrets import MASK, redact, without_secrets
 
@@ -21,15 +21,19 @@ LONGEST_WAIT = 300
 TRANSIENT = (408, 409, 425, 429)
 OPTIONAL = ("seed", "temperature", "stop", "tool_choice", "response_format", "parallel_tool_calls")
 UNSUPPORTED = re.compile(
-    r"unsupported|not support|unrecognized|unknown|not permitted|not allowed|may not|deprecated", re.I
+    r"unsupported|not support|unrecognized|unknown|not permitted|not allowed|may not|may only|deprecated", re.I
 )
 OVERFLOW = re.compile(
-    r"context.?(length|window|size)|(prompt|input) is too long|exceeds the maximum number of tokens", re.I
+    r"context.?(length|window|size|limit)|(prompt|input) is too long|request_too_large"
+    r"|exceeds the maximum number of tokens",
+    re.I,
 )
 NO_MODEL = re.compile(
     r"model.?not.?found|(invalid|unknown|not a valid) model|model\b.{0,120}\b(not found|not exist)", re.I
 )
-NO_ACCESS = re.compile(r"api.?key.{0,20}(not valid|invalid)|insufficient_quota|credit balance is too low", re.I)
+NO_ACCESS = re.compile(
+    r"api.?key.{0,20}(not valid|invalid|expired)|insufficient_quota|credit balance is too low|API usage limits", re.I
+)
 
 
 class Endpoint:
@@ -131,7 +135,7 @@ class Endpoint:
         text = redact(str(error))
         if self.transport and (key := api_key(self.config)):  # Even one too short to be masked everywhere.
             text = re.sub(rf"(?<!\w){re.escape(key)}(?!\w)", MASK, text)
-        what = f"answered {error.status}" if error.status else "could not be reached"
+        what = {None: "could not be reached", OUR_SIDE: "failed"}.get(error.status, f"answered {error.status}")
         return f"{self.id} {what}{f' after {attempt + 1} attempts' if attempt else ''}: {' '.join(text.split())[:500]}"
 
 

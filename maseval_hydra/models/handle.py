@@ -80,7 +80,9 @@ class Model:
         if not isinstance(content, list) or all(block.get("type") == "text" for block in content):
             message = {**message, "content": text_of(content)}
         if not (calls := message.get("tool_calls")):
-            return message
+            # A model may reply with nothing, but Anthropic and Gemini refuse such a turn when it comes back.
+            is_empty = message["role"] in ("assistant", "user") and not message["content"]
+            return {**message, "content": "(nothing)"} if is_empty else message
         original = self._replies.get(calls[0].get("id"), message)
         # Some servers number their calls from 0 in every reply, so an equal id alone proves nothing.
         if _gist(original) == _gist(message):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 import urllib.request
 from collections.abc import Callable, Mapping
@@ -21,6 +22,8 @@ KEY_VARIABLES = {
     "gemini": ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
     **{name: (f"{name.upper()}_API_KEY",) for name in ("deepseek", "groq", "mistral", "openrouter", "xai")},
 }
+OUR_SIDE = 0
+"""The status of a failure that is neither the service's nor the network's, and that a retry would only repeat."""
 
 
 class Transport(Protocol):
@@ -38,7 +41,11 @@ def transport_for(model: ModelConfig) -> Transport:
         from maseval_hydra.models.local import Local
 
         return Local((model.id or "").removeprefix("local/"))
-    return Direct(model) if model.provider == "openai" and model.api_base else LiteLLM(model)
+    if model.provider == "openai" and model.api_base:
+        return Direct(model)
+    from maseval_hydra.models.translated import LiteLLM
+
+    return LiteLLM(model)
 
 
 def api_key(model: ModelConfig) -> str | None:
@@ -51,7 +58,9 @@ def api_key(model: ModelConfig) -> str | None:
     return key
 
 
-def retry_after(headers: Mapping[str, str]) -> float | None:
+def retry_after(headers: Mapping[str, str], body: str) -> float | None:
+    if delay := re.search(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"', body):  # Gemini sends no header.
+        return float(delay[1])
     value = headers.get("retry-after", "")
     with suppress(ValueError):
         return float(value)
@@ -92,49 +101,9 @@ class Direct:
         except aiohttp.ClientError as error:
             raise ProviderError(explain(error)) from error
         if response.status != 200:
-            raise ProviderError(body, response.status, retry_after(response.headers))
+            raise ProviderError(body, response.status, retry_after(response.headers, body))
         try:
             reply: dict[str, Any] = json.loads(body)
         except ValueError as error:
             raise ProviderError(f"the reply is not JSON: {body}", 502) from error
-        return reply
-
-
-class LiteLLM:
-    max_in_flight: int | None = None
-
-    def __init__(self, model: ModelConfig) -> None:
-        self.model, self.key = model, api_key(model)
-
-    def prepare(self, tell: Callable[[str], None]) -> None:
-        import litellm
-
-        litellm.suppress_debug_info = True
-        try:
-            litellm.get_llm_provider(self.model.id or "", api_base=self.model.api_base)
-        except litellm.exceptions.BadRequestError:
-            raise InputError(
-                f"no provider is known for {self.model.id!r}; write PROVIDER/MODEL, "
-                "or openai/MODEL with api_base for an OpenAI-style server"
-            ) from None
-        if not self.key and not self.model.api_base:
-            needed = litellm.validate_environment(self.model.id)
-            missing = [name for name in needed["missing_keys"] if name.endswith("API_KEY")]
-            if missing and not needed["keys_in_environment"]:
-                raise InputError(f"{self.model.id} needs a key: set {missing[0]} in the environment or in .env")
-
-    async def send(self, request: dict[str, Any]) -> dict[str, Any]:
-        import litellm
-
-        model = self.model
-        own = {"model": model.id, "api_base": model.api_base, "api_key": self.key, "timeout": model.timeout}
-        try:
-            # litellm edits messages and schemas in place, and ours are shared with the record and other trials.
-            response = await litellm.acompletion(**json.loads(json.dumps(request)), **own, max_retries=0)
-        except litellm.exceptions.APIConnectionError as error:
-            raise ProviderError(str(error)) from error
-        except Exception as error:
-            headers = getattr(error, "litellm_response_headers", None) or {}
-            raise ProviderError(str(error), getattr(error, "status_code", 400), retry_after(headers)) from error
-        reply: dict[str, Any] = response.model_dump(warnings=False)
         return reply
