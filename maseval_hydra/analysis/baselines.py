@@ -16,7 +16,7 @@ def named(asked: dict[str, str], conditions: list[Settings]) -> Settings:
         if key not in conditions[0]:
             raise InputError("--baseline: " + unknown("setting", key, conditions[0]))
         values = list(dict.fromkeys(each[key] for each in conditions))
-        found = [v for v in values if setting_text(v) == text] or [v for v in values if stands_for(str(text), v)]
+        found = [v for v in values if setting_text(v) == text] or [v for v in values if _stands_for(str(text), v)]
         if not found:
             raise InputError("--baseline: " + unknown(key, text, map(setting_text, values)))
         if len(found) > 1:
@@ -27,7 +27,7 @@ def named(asked: dict[str, str], conditions: list[Settings]) -> Settings:
     return chosen
 
 
-def stands_for(text: str, value: Any) -> bool:
+def _stands_for(text: str, value: Any) -> bool:
     """Whether a user's word names this value: `local` names `local/small`, and `0.70` names 0.7."""
     name, text = setting_text(value).lower(), text.lower()
     try:

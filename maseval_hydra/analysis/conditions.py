@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from maseval_hydra.analysis.statistics import Floats, Interval, all_of_k, mean_interval
-from maseval_hydra.analysis.trials import COSTS, COUNTS, Settings, Tally, Trials, by_unit
+from maseval_hydra.analysis.trials import Settings, Tally, Trials, by_unit
+from maseval_hydra.tracking.results import COSTS, COUNTS
 
 ENOUGH_GRADED = 0.9
 

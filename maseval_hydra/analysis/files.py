@@ -14,11 +14,11 @@ import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
 
-from maseval_hydra.analysis.baselines import stands_for
 from maseval_hydra.analysis.export import FORMULA
-from maseval_hydra.analysis.trials import COSTS, COUNTS, cells
-from maseval_hydra.errors import InputError, explain, unknown
-from maseval_hydra.tasks.tables import read_table
+from maseval_hydra.errors import InputError, explain
+from maseval_hydra.numerals import parse_number
+from maseval_hydra.tasks.tables import read_table, readings
+from maseval_hydra.tracking.results import COUNTS, MEASURES
 
 REQUIRED = ("task_id", "seed", "passed")
 DETAILS = ("answer", "error", "agents", "evaluations", "signals", "not_applied", "record")
@@ -34,8 +34,7 @@ TRUTH = {
     **dict.fromkeys(("true", "t", "yes", "y", "pass", "passed", "1", "1.0", "wahr", "vrai", "verdadero"), True),
     **dict.fromkeys(("false", "f", "no", "n", "fail", "failed", "0", "0.0", "falsch", "faux", "falso"), False),
 }
-GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*")
-DECIMAL_COMMA = re.compile(r"(0,\d+|[\d.]+,(\d{1,2}|\d{4,}))")
+GROUPED_BY_POINT = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 
 
 def read_results(path: Path, details: bool = True) -> pd.DataFrame:
@@ -49,11 +48,9 @@ def read_results(path: Path, details: bool = True) -> pd.DataFrame:
     frame.columns = [str(name).strip().lower() for name in frame]
     if missing := [name for name in REQUIRED if list(frame).count(name) != 1]:
         raise InputError(f"{path}: needs one column each for {', '.join(missing)}; it has {', '.join(frame.columns)}")
-    decimals = [name for name in ("score", "seconds", "finished", *COSTS) if name in frame]
-    # Asked only when a cell such as 1,234 could be read both ways.
-    commas = cache(lambda: any(DECIMAL_COMMA.fullmatch(str(cell)) for name in decimals for cell in frame[name]))
+    commas = cache(partial(_has_decimal_commas, frame))  # Asked only when a cell such as 1,234 can be read both ways.
     parsers: dict[str, Callable[[Any], Any]] = {"task_id": _task_id, "passed": _truth}
-    parsers |= {name: partial(_number, name, commas) for name in (*decimals, *COUNTS)}
+    parsers |= {name: partial(_number, name, commas) for name in (*MEASURES, *COUNTS)}
     parsers |= {name: partial(_nested, kind) for name, kind in NESTED.items()}
     parsers |= dict.fromkeys(("answer", "error", "trial_id", "job_id", "task_hash", "grading_id", "sweep_id"), _text)
     parsed = {name: _parse(path, frame[name], parsers.get(name, _setting)) for name in frame.columns}
@@ -63,22 +60,6 @@ def read_results(path: Path, details: bool = True) -> pd.DataFrame:
     if (stray := frame.drop(columns="task_id").isna().all(axis=1)).any():
         raise InputError(f"{path}, line {stray.idxmax()}: it has nothing but a task_id; remove it or give its seed")
     return frame.reset_index(drop=True)
-
-
-def select(frame: pd.DataFrame, filters: list[str]) -> pd.DataFrame:
-    """The rows that match each `KEY=VALUE` or `KEY=A,B`, on a column or `tags.TAG`."""
-    for key, equals, text in (each.partition("=") for each in filters):
-        if not equals:
-            raise InputError(f"a filter is KEY=VALUE, such as topology=multi, not {key!r}")
-        if key.startswith("tags."):
-            values = [str((tags or {}).get(key.removeprefix("tags."))) for tags in cells(frame, "tags")]
-        elif key in frame:
-            values = list(map(str, cells(frame, key)))
-        else:
-            raise InputError(unknown("filter", key, frame.columns))
-        wanted = {value for value in set(values) if any(stands_for(word, value) for word in (text, *text.split(",")))}
-        frame = frame.loc[[value in wanted for value in values]]
-    return frame
 
 
 def _read(path: Path, unwanted: tuple[str, ...]) -> pd.DataFrame:
@@ -170,30 +151,41 @@ def _truth(cell: Any) -> bool | None:
     return TRUTH.get(text)
 
 
+def _has_decimal_commas(frame: pd.DataFrame) -> bool:
+    """Shown by a cell that reads no other way: 0,5, or a count of 1.200."""
+    measures, counts = (
+        {str(cell) for name in {*names} & {*frame} for cell in frame[name]} for names in (MEASURES, COUNTS)
+    )
+    return any("," in cell and list(readings(cell)) == [","] for cell in measures) or any(
+        GROUPED_BY_POINT.fullmatch(cell) and not cell.endswith(".000") for cell in counts
+    )
+
+
 def _number(name: str, commas: Callable[[], bool], cell: Any) -> float:
     try:
         value = math.nan if cell is None else float(cell)
-        if name in COUNTS and value % 1 > 0 and isinstance(cell, str) and GROUPED.fullmatch(cell):
-            value = float(cell.replace(".", ""))
     except (TypeError, ValueError):
-        value = _spelled_number(re.sub(r"[\s$']", "", str(cell).lower()), name in COUNTS, commas)
+        value = _spelled_number(str(cell).strip(), name in COUNTS, commas)
+    else:
+        if name in COUNTS and isinstance(cell, str) and GROUPED_BY_POINT.fullmatch(cell) and commas():
+            value = float(cell.replace(".", ""))
     if value < 0 or value == math.inf or (name == "score" and value > 1):
         raise ValueError("write a number from 0 to 1" if name == "score" else "write a number of 0 or more")
     return value
 
 
 def _spelled_number(text: str, whole: bool, commas: Callable[[], bool]) -> float:
-    if text in MISSING:
+    if text.lower().strip("$ ") in MISSING:
         return math.nan
-    if GROUPED.fullmatch(text) and "," in text and not whole and not commas():
+    numbers = {mark: parse_number(plain) for mark, plain in readings(text).items()}
+    values = {mark: number.value / (100 if number.percent else 1) for mark, number in numbers.items() if number}
+    if not values:
+        raise ValueError("write a number, or leave it empty")
+    if whole or len(set(values.values())) == 1:
+        return max(values.values())
+    if "," in text and not commas():
         raise ValueError("its comma could mark decimals or thousands; write 1.234 or 1234")
-    if whole and GROUPED.fullmatch(text):
-        text = re.sub("[.,]", "", text)
-    text = text.replace(".", "").replace(",", ".") if text.rfind(",") > text.rfind(".") else text.replace(",", "")
-    try:
-        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
-    except ValueError:
-        raise ValueError("write a number, or leave it empty") from None
+    return values["," if "," in text else "."]
 
 
 def _nested(kind: TypeAdapter[Any], cell: Any) -> Any:

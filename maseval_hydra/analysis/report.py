@@ -13,7 +13,7 @@ import pandas as pd
 from maseval_hydra.analysis import tables, wording
 from maseval_hydra.analysis.compare import Comparison
 from maseval_hydra.analysis.conditions import Condition, frontier
-from maseval_hydra.analysis.trials import cells
+from maseval_hydra.tracking.filters import cells
 
 LONGEST_TEXT = 1000
 SIGNS = {

@@ -10,14 +10,13 @@ from numpy.typing import NDArray
 
 from maseval_hydra.analysis.statistics import Floats
 from maseval_hydra.errors import InputError, unknown
-from maseval_hydra.tracking.results import COLUMNS
+from maseval_hydra.tracking.filters import cells
+from maseval_hydra.tracking.results import COLUMNS, COUNTS, MEASURES
 
 Ints = NDArray[np.int64]
 Settings = dict[str, Any]
 
 FACTORS = ("topology", "framework", "model")
-COUNTS = ("model_calls", "tool_calls", "input_tokens", "cached_tokens", "output_tokens", "reasoning_tokens")
-COSTS = ("cost_usd", "judge_cost_usd", "user_cost_usd")
 
 
 @dataclass(frozen=True)
@@ -44,13 +43,6 @@ def by_unit(values: Floats, units: Ints) -> Floats:
     return np.bincount(units[known], values[known])[sizes > 0] / sizes[sizes > 0]
 
 
-def cells(frame: pd.DataFrame, name: str) -> NDArray[Any]:
-    """A column's cells, with None for a missing one."""
-    if name not in frame:
-        return np.full(len(frame), None)
-    return frame[name].to_numpy(object, na_value=None)  # type: ignore[call-overload]
-
-
 class Trials:
     """A frame's columns as arrays, which are far quicker than `groupby` on the small tables that end most runs."""
 
@@ -59,7 +51,7 @@ class Trials:
         self.task, self.task_ids = pd.factorize(frame["task_id"].astype(str), sort=True)
         self.numbers = {
             name: frame[name].to_numpy(float, na_value=np.nan) if name in frame else np.full(len(frame), np.nan)
-            for name in ("passed", "score", "seconds", "finished", *COUNTS, *COSTS)
+            for name in ("passed", *MEASURES, *COUNTS)
         }
         self.graded = ~np.isnan(self.numbers["passed"])
         self.status = cells(self.frame, "status")

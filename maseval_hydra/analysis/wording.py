@@ -5,6 +5,7 @@ from typing import Any
 
 from maseval_hydra.analysis.statistics import Interval
 from maseval_hydra.analysis.trials import FACTORS, Settings
+from maseval_hydra.config import REFERENCE
 
 LONGEST_SETTING = 60
 
@@ -14,7 +15,7 @@ def setting_text(value: Any) -> str:
 
 
 def is_reference(settings: Settings) -> bool:
-    return settings.get("model") == "reference"
+    return settings.get("model") == REFERENCE
 
 
 def label(settings: Settings) -> str:

@@ -26,14 +26,16 @@ def add_comparison(parser: argparse.ArgumentParser) -> None:
 
 def load_comparison(args: argparse.Namespace, details: bool) -> tuple["pd.DataFrame", "Comparison"]:
     from maseval_hydra.analysis.compare import compare
-    from maseval_hydra.analysis.files import read_results, select
+    from maseval_hydra.analysis.files import read_results
+    from maseval_hydra.tracking.filters import parse_filters, select
     from maseval_hydra.tracking.results import load_results
 
     baseline = {key: value for key, _, value in (word.partition("=") for word in args.baseline)}
     if "" in baseline.values() or len(baseline) < len(args.baseline):
         raise InputError("--baseline takes KEY=VALUE, such as topology=single, once for each key")
     if args.source:
-        frame = select(read_results(args.source, details), args.filters)
+        frame = read_results(args.source, details)
+        frame = select(frame, parse_filters(args.filters), list(frame.columns))
     else:
         frame = load_results(*args.filters, everything=args.all, planned=True, details=details)
     return frame, compare(frame, baseline, args.cluster)

@@ -2,17 +2,22 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 from maseval_hydra.errors import InputError
+from maseval_hydra.numerals import parse_number
 from maseval_hydra.tasks.files import MAX_BYTES, opened
 
 TABLES = (".csv", ".tsv")
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 100
+DECORATION = re.compile(r"(?<=\d)['\u2019\s](?=\d{3}(?!\d))|(?<=\d)\s?[$€£]$|^\+")
+ZERO_THOUSANDS = re.compile(r"\D*0\d*,")
+SWAPPED = str.maketrans(",.", ".,")
 
 
 def read_table(
@@ -66,6 +71,14 @@ def find_header(path: Path, required: Sequence[str]) -> tuple[str, int, list[str
 
 class MissingColumn(InputError):
     """No row near the top has all the required names."""
+
+
+def readings(cell: str) -> dict[str, str]:
+    """The cell as a number with a decimal point, under each decimal mark that makes it one."""
+    text = DECORATION.sub("", cell) if len(cell) < 40 else ""
+    options = {".": text, ",": text.translate(SWAPPED)}
+    numbers = {option for option in set(options.values()) if parse_number(option) and not ZERO_THOUSANDS.match(option)}
+    return {mark: option.replace(",", "") for mark, option in options.items() if option in numbers}
 
 
 def _names(cells: list[str]) -> list[str]:

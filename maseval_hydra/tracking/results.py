@@ -5,12 +5,12 @@ import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from maseval_hydra.config import SWEEP_KEYS
-from maseval_hydra.errors import InputError, unknown
+from maseval_hydra.errors import InputError
+from maseval_hydra.tracking.filters import parse_filters, select
 from maseval_hydra.tracking.journal import JOURNAL, Journal
 
 COLUMNS = (
@@ -29,8 +29,9 @@ FROM_CONFIG = {
 }
 FROM_MEMBER = ("task_id", "tags", "trial_id", "task_hash", "sweep_id", "job_id")
 NESTED = ("tags", "agents", "evaluations", "signals", "not_applied")
-COUNTS = ("model_calls", "tool_calls", "input_tokens", "cached_tokens", "output_tokens", "reasoning_tokens", "record")
-MEASURES = ("score", "seconds", "cost_usd", "judge_cost_usd", "user_cost_usd", "finished")
+COUNTS = ("model_calls", "tool_calls", "input_tokens", "cached_tokens", "output_tokens", "reasoning_tokens")
+COSTS = ("cost_usd", "judge_cost_usd", "user_cost_usd")
+MEASURES = ("score", "seconds", "finished", *COSTS)
 NO_CONDITION = (*SWEEP_KEYS, "tasks", "judge", "price", "retries", "timeout", "api_key_env", "requires")
 
 
@@ -54,7 +55,7 @@ def load_results(
         details: Include `agents` and `evaluations`.
         folder: The folder that holds `mlruns/`.
     """
-    wanted = dict(map(_parse, filters))
+    wanted = parse_filters(filters)
     with closing(Journal.existing(Path(folder, JOURNAL))) as journal, journal.db as db:
         db.execute("BEGIN")
         sweeps = [key for (key,) in db.execute("SELECT id FROM sweeps ORDER BY started")]
@@ -68,6 +69,9 @@ def load_results(
     frame["job"] = jobs.index.get_indexer(keys)
     for column, key in FROM_CONFIG.items():
         frame[column] = jobs[key].infer_objects().to_numpy()[frame["job"]]
+    for key in wanted.keys() & set(jobs) - set(COLUMNS):
+        frame[key] = jobs[key].to_numpy()[frame["job"]]
+    filterable = {*COLUMNS, *jobs} - set(NESTED)
     if planned:
         waiting = frame["due"].astype(bool) & (frame["passed"].notna() | frame["status"].isna())
         frame.loc[waiting, ["status", "passed", "score"]] = "not_run", None, None
@@ -75,24 +79,16 @@ def load_results(
     if not everything:  # Leave out trials whose place an edit has given to another.
         frame = frame[frame["position"].notna()]
     if len(sweeps) > 1:  # A trial that several sweeps share is given once, by its latest attempt.
-        frame = _filtered(
-            frame, {key: values for key, values in wanted.items() if key in jobs or key == "experiment"}, jobs
-        )
+        of_jobs = {key: words for key, words in wanted.items() if key in jobs or key in (*FROM_CONFIG, *FROM_MEMBER)}
+        frame = select(frame, of_jobs, filterable)
         by_age = frame.sort_values("record", kind="stable", na_position="first")
         frame = by_age.drop_duplicates(["trial_id", "record"] if attempts else "trial_id", keep="last").sort_index()
-    frame = _filtered(frame, wanted, jobs)
+    frame = select(frame, wanted, filterable)
     if filters and frame.empty:
         raise InputError(f"no trial matches {' '.join(filters)}")
     used = jobs.iloc[frame["job"].unique()]
     settings = {key: jobs[key].infer_objects().to_numpy()[frame["job"]] for key in _differing(used)}
     return frame[[column for column in COLUMNS if column in frame]].assign(**settings).reset_index(drop=True)
-
-
-def _parse(text: str) -> tuple[str, list[str]]:
-    key, equals, values = text.partition("=")
-    if not equals:
-        raise InputError(f"a filter is KEY=VALUE, such as topology=multi, not {text!r}")
-    return key, [values, *values.split(",")]
 
 
 def _jobs(db: sqlite3.Connection, sweeps: Sequence[str]) -> pd.DataFrame:
@@ -112,32 +108,8 @@ def _trials(db: sqlite3.Connection, sweeps: Sequence[str], attempts: bool, detai
     for name in set(NESTED) & set(names):
         empty = "{}" if name == "agents" else "[]"
         frame[name] = pd.Series(json.loads(f"[{','.join(frame[name].fillna(empty))}]"), dtype=object)
-    types = dict.fromkeys(COUNTS, "Int64") | dict.fromkeys(MEASURES, "float64") | {"passed": "boolean", "status": "str"}
-    return frame.astype(types)
-
-
-def _filtered(frame: pd.DataFrame, wanted: dict[str, list[str]], jobs: pd.DataFrame) -> pd.DataFrame:
-    for key, values in wanted.items():
-        if key.startswith("tags."):
-            column = frame["tags"].map(lambda tags, tag=key[5:]: tags.get(tag))
-        elif key in COLUMNS and key in frame and key not in NESTED:
-            column = frame[key]
-        elif key in jobs:
-            column = pd.Series(jobs[key].to_numpy()[frame["job"]], frame.index)
-        else:
-            raise InputError(unknown("filter", key, [*set(COLUMNS) - set(NESTED), "tags.TAG", *jobs]))
-        column = column.astype(object).where(column.notna(), None)
-        frame = frame[column.map(lambda cell, values=values, key=key: _matches(key, cell, values)).astype(bool)]
-    return frame
-
-
-def _matches(key: str, cell: Any, values: list[str]) -> bool:
-    if isinstance(cell, list):
-        return any(_matches(key, item, values) for item in cell)
-    if isinstance(cell, str):
-        return cell in values or (key == "model" and cell.partition("/")[0] in values)
-    spellings = {json.dumps(cell), f"{cell:g}"} if isinstance(cell, float) else {json.dumps(cell)}
-    return any(value.lower() in spellings for value in values)
+    numbers = dict.fromkeys((*COUNTS, "record"), "Int64") | dict.fromkeys(MEASURES, "float64")
+    return frame.astype(numbers | {"passed": "boolean", "status": "str"})
 
 
 def _differing(jobs: pd.DataFrame) -> list[str]:

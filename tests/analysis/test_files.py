@@ -78,3 +78,13 @@ def test_guarded_cells_and_versions_keep_their_text(tmp_path):
 def test_a_bad_table_is_refused_with_its_place(tmp_path, name, text, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, text, name)
+
+
+@pytest.mark.parametrize("other", ["0,5;30", "1;1.200"])
+def test_round_thousands_are_thousands_in_a_file_with_decimal_commas(tmp_path, other):
+    frame = read(tmp_path, f"task_id;seed;passed;seconds;input_tokens\na;0;1;1;2.000\nb;0;1;{other}\n")
+    assert frame.input_tokens[0] == 2000
+
+
+def test_a_count_with_three_decimals_stays_small_in_a_file_with_decimal_points(tmp_path):
+    assert read(tmp_path, "task_id,seed,passed,seconds,tool_calls\na,0,1,0.500,2.000\n").tool_calls[0] == 2

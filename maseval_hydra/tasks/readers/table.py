@@ -6,17 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from maseval_hydra.errors import InputError, unknown
-from maseval_hydra.numerals import parse_number
 from maseval_hydra.tasks.files import read_text
-from maseval_hydra.tasks.tables import MissingColumn, find_header, read_table
+from maseval_hydra.tasks.tables import MissingColumn, find_header, read_table, readings
 
 REQUIRED = ("prompt", "expected")
 FIELDS = (*REQUIRED, "id", "tools")
 FORM = "End with a line of the form `Answer: ...` that holds only the answer."
-DECORATION = re.compile(r"(?<=\d)['\u2019\s](?=\d{3}(?!\d))|(?<=\d)\s?[$€£]$|^\+")
-CODE = re.compile(r"\D*0[\d,].*|(?:\d,?){12,}")
+CODE = re.compile(r"\D*0\d.*|\d{12,}")
 """Leading zeros, or more digits than a numeric comparison tells apart."""
-SWAPPED = str.maketrans(",.", ".,")
 
 
 def holds_tasks(path: Path, columns: dict[str, str]) -> bool:
@@ -35,13 +32,13 @@ def read(path: Path, columns: dict[str, str], faults: list[str]) -> Iterator[tup
     except MissingColumn as error:
         raise InputError(f"{error}. Name your own as in +tasks.columns.prompt=question") from None
     rows = read_table(path, required, faults)
-    readings = {cell: _readings(cell) for cell in {row[headers["expected"]].strip() for _, row in rows}}
-    shown = {mark for found in readings.values() if len(found) == 1 for mark in found}
+    numbers = {cell: _quantities(cell) for cell in {row[headers["expected"]].strip() for _, row in rows}}
+    shown = {mark for found in numbers.values() if len(found) == 1 for mark in found}
     marks = {"."} if separator == "," else shown or {".", ","}
     for line, row in rows:
         cells = {field: row.get(header, "").strip() for field, header in headers.items()}
         try:
-            number = _number(cells["expected"], readings[cells["expected"]], marks, separator)
+            number = _number(cells["expected"], numbers[cells["expected"]], marks, separator)
         except ValueError as error:
             faults.append(f"{path}, line {line}: its `{headers['expected']}` {error}")
             continue
@@ -68,21 +65,17 @@ def _headers(columns: dict[str, str]) -> dict[str, str]:
     return {field: columns.get(field, field).strip().lower() for field in FIELDS}
 
 
-def _readings(cell: str) -> dict[str, str]:
-    """The cell as a number with a decimal point, under each decimal mark that makes it one."""
-    text = DECORATION.sub("", cell) if len(cell) < 40 else ""
-    options = {".": text, ",": text.translate(SWAPPED)}
-    numbers = {option for option in set(options.values()) if parse_number(option) and not CODE.fullmatch(option)}
-    return {mark: option.replace(",", "") for mark, option in options.items() if option in numbers}
+def _quantities(cell: str) -> dict[str, str]:
+    return {mark: number for mark, number in readings(cell).items() if not CODE.fullmatch(number)}
 
 
-def _number(cell: str, readings: dict[str, str], marks: set[str], separator: str) -> str | None:
+def _number(cell: str, by_mark: dict[str, str], marks: set[str], separator: str) -> str | None:
     """None for text. `marks` are the decimal marks that the file may be using."""
     if not cell:
         raise ValueError("is empty; fill it in, or remove the row")
-    if separator == "," and "," in cell and list(readings) == [","]:
-        raise ValueError(f"is {cell}: write {readings[',']} for a number, or {cell.replace(',', ', ')} for a list")
-    numbers = sorted({number for mark, number in readings.items() if mark in marks})
+    if separator == "," and "," in cell and list(by_mark) == [","]:
+        raise ValueError(f"is {cell}: write {by_mark[',']} for a number, or {cell.replace(',', ', ')} for a list")
+    numbers = sorted({number for mark, number in by_mark.items() if mark in marks})
     if len(numbers) > 1:
         decimals = re.sub(r"(\.\d+)", r"\g<1>0", numbers[0])
         raise ValueError(f"is {cell}, which could have decimals or thousands; write {decimals} or {numbers[1]}")
