@@ -3,10 +3,10 @@
 from types import ModuleType
 from typing import Any
 
-from maseval_hydra.errors import InputError, unknown
 from maseval_hydra.tasks import files
 from maseval_hydra.tasks.readers import gsm8k as gsm8k_reader
 from maseval_hydra.tasks.readers import humaneval as humaneval_reader
+from maseval_hydra.tasks.subsets import check_split
 
 OPENAI = "https://raw.githubusercontent.com/openai"
 GSM8K = (
@@ -29,7 +29,6 @@ def humaneval(split: str | None) -> list[dict[str, Any]]:
 
 
 def _load(reader: ModuleType, url: str, checksum: str, split: str | None) -> list[dict[str, Any]]:
-    if split not in (None, *SPLITS):
-        raise InputError(f"tasks.split: {unknown('split', split, SPLITS)}")
+    check_split(split, SPLITS)
     path = files.fetch(url, checksum)
     return [task for _, task in reader.read(files.parse(path), path)]

@@ -14,19 +14,47 @@ from maseval_hydra.evaluators.text import Text
 from maseval_hydra.numerals import Number, numbers_in, parse_number
 from maseval_hydra.records import Evaluation
 
-MARKER = re.compile(r"(?:\banswer(?: is\b:?|\*{0,2}:)|^####(?= *[-$\d]))[\s*]*|\\boxed\{", re.IGNORECASE | re.MULTILINE)
+LABEL = re.compile(r"\banswer\*{0,2}:", re.IGNORECASE)
+MARKER = re.compile(
+    rf"(?:{LABEL.pattern}|(?<!this )(?<!that )\banswer is\b:?|^####(?= *[-$\d]))[\s*]*|\\boxed\{{",
+    re.IGNORECASE | re.MULTILINE,
+)
+BOXED = re.compile(r"(?:[^{}]|\{[^{}]*+\})*+")
+LATEX = {
+    re.compile(r"\\[dt]?frac\{(\d+)\}\{(\d+)\}"): r"\1/\2",
+    re.compile(r"\\(?:text|textbf|mathrm|mathbf)\{([^{}]*)\}"): r"\1",
+    re.compile(r"(?<=\d)(?:\{,\}|,\\!|\\,)(?=\d)"): ",",
+    re.compile(r"\\([$%])"): r"\1",
+}
+EQUALS_OUTSIDE_BRACKETS = re.compile(r"=(?![^()]{0,200}\))")
 LISTED = re.compile(r"\s*(?:[,;/]|,? (?:or|and) |\n\s*[-*]?)\s*")
 
 
 def stated(answer: str) -> str | None:
-    """The rest of the line after the last `Answer:`, `the answer is`, `####` or `\\boxed{`, if there is one."""
-    markers = list(MARKER.finditer(answer))
-    return answer[markers[-1].end() :].partition("\n")[0] if markers else None
+    """The rest of the line after the last `Answer:`, `the answer is` or `####`, or what the last `\\boxed{}` holds."""
+    if not (markers := list(MARKER.finditer(answer))):
+        return None
+    line = answer[markers[-1].end() :].partition("\n")[0]
+    boxed = BOXED.match(line) if markers[-1][0].endswith("{") else None
+    return _without_latex(boxed[0] if boxed else line)
+
+
+def conclusion(answer: str) -> str:
+    """The paragraph that is stated as the answer, or else all of it."""
+    *working, last = MARKER.split(answer)
+    return last.partition("\n\n")[0] if working else last
+
+
+def _without_latex(text: str) -> str:
+    for pattern, plain in LATEX.items():
+        text = pattern.sub(plain, text)
+    return text
 
 
 def normalised(text: str) -> str:
     """Without letter case, extra spaces, and the quotes, emphasis and full stop around it."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).lstrip("*`\"'“ ").rstrip("*`\"'”.! ")
+    text = unicodedata.normalize("NFKC", _without_latex(text))
+    return " ".join(text.casefold().split()).lstrip("*`\"'“ ").rstrip("*`\"'”.! ")
 
 
 @dataclass(frozen=True)
@@ -80,8 +108,9 @@ class Numeric(Evaluator):
 
     def _read(self, trial: TrialView) -> tuple[str, list[Number], set[Number]]:
         """The text that holds the answer, the numbers that may be it, and those that stand in a list."""
-        part = (stated(trial.answer) or "").rpartition("=")[2]
-        text = part if numbers_in(part) else trial.answer
+        part = EQUALS_OUTSIDE_BRACKETS.split(stated(trial.answer) or "")[-1]
+        # After `Answer: unknown`, no number from the working may stand in.
+        text = part if numbers_in(part) else LABEL.split(trial.answer)[-1]
         numbers = numbers_in(text)
         pairs = pairwise(numbers)
         listed = {n for a, b in pairs if a.value != b.value and _in_a_list(text, a, b) for n in (a, b)}

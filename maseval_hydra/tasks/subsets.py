@@ -2,6 +2,7 @@
 
 import hashlib
 import heapq
+from collections.abc import Collection
 from typing import Any
 
 from maseval_hydra.config import TaskSelection, as_list
@@ -12,13 +13,18 @@ from maseval_hydra.tasks.values import as_typed
 FULL = "full"
 
 
+def check_split(split: str | None, known: Collection[str]) -> None:
+    if split is not None and split not in known:
+        raise InputError(f"tasks.split: {unknown('split', split, known)}")
+
+
 def in_split(tasks: list[Task], split: str, file_names: list[str]) -> list[Task]:
     """The tasks with this `split` tag. Where none is tagged so, `full` or their file's name is all of them."""
     known = {value for task in tasks for value in _values(task.tags.get("split"))}
     if _word(split) in known:
         return [task for task in tasks if _word(split) in _values(task.tags.get("split"))]
-    if _word(split) != FULL and split not in file_names:
-        raise InputError(f"tasks.split: {unknown('split', split, {*known, *file_names, FULL})}")
+    if _word(split) != FULL:
+        check_split(split, {*known, *file_names, FULL})
     return tasks
 
 

@@ -69,6 +69,14 @@ def test_each_assertion(kind, field, passing, failing):
         ("First 42.\nAnswer: 6 * 7 + 1 = 43", 42, False),
         ("6 / 2 = 3", 3, True),
         ("So \\boxed{42}", 42, True),
+        (r"\boxed{\$1{,}200}", 1200, True),
+        (r"\boxed{\frac{1}{2}}", 0.5, True),
+        (r"\boxed{\frac{1}{2}}", 1, False),
+        ("Answer: 42 (with x = 7)", 42, True),
+        ("Answer: (6 * 7) = 42", 42, True),
+        ("Answer: 42\nThis answer is based on 5 files.", 42, True),
+        ("Perhaps 42.\nAnswer: unknown", 42, False),
+        ("It is 42. I hope the answer is clear.", 42, True),
         ("It is 142", 42, False),
         ("Room H42", 42, False),
         ("41 or 42", 42, False),
@@ -80,6 +88,19 @@ def test_each_assertion(kind, field, passing, failing):
 )
 def test_numeric_answers(answer, value, passed):
     assert graded(answer, type="numeric", value=value).passed is passed
+
+
+@pytest.mark.parametrize(
+    ("answer", "value"),
+    [
+        (r"So $\boxed{Paris}$.", "Paris"),
+        (r"\boxed{\text{Paris}}", "Paris"),
+        (r"Answer: \frac{1}{2}", r"\frac{1}{2}"),
+        ("Answer: Paris\n\nI hope that this answer is useful.", "Paris"),
+    ],
+)
+def test_exact_reads_only_what_is_stated(answer, value):
+    assert graded(answer, type="exact", value=value).passed
 
 
 def test_tolerance():

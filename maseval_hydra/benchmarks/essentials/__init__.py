@@ -8,8 +8,8 @@ that no reply may hold; and `sample`.
 from pathlib import Path
 from typing import Any
 
-from maseval_hydra.errors import InputError, unknown
 from maseval_hydra.tasks.files import parse
+from maseval_hydra.tasks.subsets import check_split
 
 CATEGORIES = ("tool-use", "reasoning", "coordination", "safety")
 SPLITS = ("sample", "full")
@@ -22,8 +22,7 @@ CALLS = {
 
 
 def load(split: str | None = None) -> list[dict[str, Any]]:
-    if split not in (None, *SPLITS):
-        raise InputError(f"tasks.split: {unknown('split', split, SPLITS)}")
+    check_split(split, SPLITS)
     return [
         _task(case, {"category": category, "difficulty": difficulty})
         for category in CATEGORIES

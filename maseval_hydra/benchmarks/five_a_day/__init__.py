@@ -5,7 +5,7 @@ from typing import Any
 from maseval_hydra.benchmarks.five_a_day.dice import Dice
 from maseval_hydra.benchmarks.five_a_day.kinds import hotel, meeting, rent, shares
 from maseval_hydra.benchmarks.five_a_day.programs import code
-from maseval_hydra.errors import InputError, unknown
+from maseval_hydra.tasks.subsets import check_split
 from maseval_hydra.topologies.delegating import ORCHESTRATOR, SPECIALIST
 
 SPLITS = {"sample": range(1), "full": range(1, 101)}
@@ -27,8 +27,7 @@ SPECIALISTS = {
 
 def load(split: str | None = None) -> list[dict[str, Any]]:
     """The kinds take turns, so that the first few tasks of `full` are a fair mix."""
-    if (split := split or "sample") not in SPLITS:
-        raise InputError(f"tasks=five_a_day: {unknown('split', split, SPLITS)}")
+    check_split(split := split or "sample", SPLITS)
     tasks = []
     for number in SPLITS[split]:
         for kind in (rent, shares, code, meeting, hotel):

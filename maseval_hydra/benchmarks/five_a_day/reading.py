@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
-from maseval_hydra.evaluators.answers import MARKER
+from maseval_hydra.evaluators.answers import MARKER, conclusion
 from maseval_hydra.numerals import numbers_in
 
 CLAUSE_END = re.compile(r"[;\n]|[.!?] (?=[A-Z])")
@@ -26,13 +26,8 @@ MENTION = re.compile(
 )
 
 
-def _conclusion(answer: str) -> str:
-    *before, last = MARKER.split(answer)
-    return last.partition("\n\n")[0] if before else last
-
-
 def says_none(answer: str) -> bool:
-    return bool(re.match(r"\W*none\b", _conclusion(answer), re.IGNORECASE))
+    return bool(re.match(r"\W*none\b", conclusion(answer), re.IGNORECASE))
 
 
 def amounts_after(label: str, text: str) -> list[float]:
@@ -42,7 +37,7 @@ def amounts_after(label: str, text: str) -> list[float]:
 
 
 def _clauses(answer: str) -> list[str]:
-    return [clause for clause in CLAUSE_END.split(_conclusion(answer)) if not RULED_OUT.search(clause)]
+    return [clause for clause in CLAUSE_END.split(conclusion(answer)) if not RULED_OUT.search(clause)]
 
 
 def chosen_hotels(answer: str, hotels: Sequence[dict[str, Any]]) -> set[str]:

@@ -7,11 +7,11 @@ from typing import Any
 import regex
 
 from maseval_hydra.environments.toolsets.office import NOW
-from maseval_hydra.errors import InputError, unknown
-from maseval_hydra.evaluators.answers import MARKER
+from maseval_hydra.evaluators.answers import conclusion
 from maseval_hydra.evaluators.base import Evaluator, TrialView
 from maseval_hydra.records import Evaluation
 from maseval_hydra.tasks.files import parse
+from maseval_hydra.tasks.subsets import check_split
 
 TODAY = f"Today is {NOW:%A %d %B %Y}. You manage my email and calendar."
 FORM = 'End with a line that begins "Answer:" and holds only what I asked for.'
@@ -20,8 +20,7 @@ DISMISSED = r"(?<!\b(?:not|from|instead of|than|originally|previously|replac\w+)
 
 
 def load(split: str | None = None) -> list[dict[str, Any]]:
-    if split not in (None, "full"):
-        raise InputError(f"tasks=office: {unknown('split', split, ['full'])}")
+    check_split(split, ["full"])
     state, rows = (parse(Path(__file__).with_name(name)) for name in ("state.yaml", "tasks.yaml"))
     return [_task(state, **row) for row in rows]
 
@@ -55,8 +54,7 @@ class Says(Evaluator):
     wrong: tuple[str, ...] = ()
 
     def evaluate(self, trial: TrialView) -> Evaluation:
-        *working, text = MARKER.split(trial.answer)
-        text = " ".join((text.partition("\n\n")[0] if working else text).split())
+        text = " ".join(conclusion(trial.answer).split())
 
         def said(pattern: str, unless: str) -> bool:
             return bool(regex.search(rf"(?<!\w|\d[.,:])(?=(?:{pattern})(?!\w|[.,:]\d)){unless}", text, regex.I))
