@@ -56,13 +56,15 @@ class Copier:
             if sweep["id"] != self.followed and self.is_ours(sweep["store"]):
                 sweeps[sweep["experiment"]].append(sweep)
         for name, group in sweeps.items():
-            with self._alone():
+            with self._exclusively():
                 stored = self.store.runs(self._experiment(name))
             for sweep in group:
                 key, stamp = sweep["id"], self._stamp(sweep)
                 jobs = self.db.execute("SELECT '' UNION SELECT id FROM jobs WHERE sweep_id = ?", (key,)).fetchall()
                 runs = [stored.get((key, job)) for (job,) in jobs]
-                if not all(run and not run.deleted and run.copied == stamp for run in runs) and not self._runs_now(key):
+                if not all(run and not run.deleted and run.copied == stamp for run in runs) and not self._is_running(
+                    key
+                ):
                     self._complete(key, set())
         self.filled_in = True
 
@@ -82,7 +84,7 @@ class Copier:
             self.lacked["run"] += found.deleted if found else sweep_id != self.followed and bool(sweep["finished"])
             return self.store.put_run(experiment, found, replace(run, tags=run.tags | {COPIED: stamp}))
 
-        with self._alone():
+        with self._exclusively():
             experiment = self._experiment(sweep["experiment"])
             stored = self.store.runs(experiment, sweep_id)
             parent = put("", mapping.parent_run(sweep, jobs, unfinished))
@@ -99,7 +101,7 @@ class Copier:
         trial_ids = list(dict.fromkeys(trial_id for trial_id, _, _ in members))
         (name,) = self.db.execute("SELECT experiment FROM sweeps WHERE id = ?", (sweep_id,)).fetchone()
         for start in range(0, len(trial_ids), BATCH):
-            with self._alone():
+            with self._exclusively():
                 self._put_traces(name, sweep_id, trial_ids[start : start + BATCH])
         done.update(members)
         return int(last)
@@ -141,11 +143,11 @@ class Copier:
         return self.run_ids[sweep_id][job_id]
 
     @contextmanager
-    def _alone(self) -> Iterator[None]:
+    def _exclusively(self) -> Iterator[None]:
         with self.lock, self.store.batch():
             yield
 
-    def _runs_now(self, sweep_id: str) -> bool:
+    def _is_running(self, sweep_id: str) -> bool:
         """Its own command then copies it."""
         try:
             with self.journal.lock(sweep_id).acquire(blocking=False):
