@@ -72,6 +72,11 @@ class Session(ExitStack):
         self.live.add(self)
         self.callback(self._end)
 
+    @classmethod
+    def close_all(cls) -> None:
+        for session in list(cls.live):
+            session.close()
+
     def _end(self) -> None:
         """A CLI that is only asked to stop lingers, and writes its transcript where the deleted folder was."""
         self.live.discard(self)
@@ -146,7 +151,7 @@ class ClaudeAgentSdk(Framework):
 
     def prepare(self) -> None:
         super().prepare()
-        runtime.at_sweep_end(lambda: [session.close() for session in list(Session.live)])
+        runtime.at_sweep_end(Session.close_all)
 
     def start(self, seat: Seat) -> Chat:
         logging.getLogger("claude_agent_sdk").setLevel(logging.CRITICAL)  # The trial's record says why a CLI ended.

@@ -131,8 +131,10 @@ class Custom(Framework):
         if "_target_" not in self.agent:
             raise InputError("framework.agent needs a _target_, the dotted name of your function")
         try:
-            function = self._function()
-            inspect.signature(function).bind("prompt", "tools", "model", **_asked_for(function, ""))
+            given = self._function()
+            inspect.signature(given.func).bind(
+                "prompt", "tools", "model", **given.keywords, **_asked_for(given.func, "")
+            )
         except (TypeError, ValueError) as error:
             raise InputError(
                 f"framework.agent: {self.agent['_target_']} must be a function of (prompt, tools, model), which may "
@@ -145,5 +147,5 @@ class Custom(Framework):
     def start(self, seat: Seat) -> Chat:
         return Conversation(self._function(), seat)
 
-    def _function(self) -> Callable[..., Any]:
+    def _function(self) -> partial[Any]:
         return partial(locate(self.agent["_target_"]), **{k: v for k, v in self.agent.items() if k != "_target_"})

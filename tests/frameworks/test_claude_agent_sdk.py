@@ -12,10 +12,9 @@ import psutil
 import pytest
 
 from tests.conftest import COMMAND, trials, write_tasks
-from tests.frameworks.contract import TALLY, add, hand_to, in_turn, said
+from tests.frameworks.contract import CLAUDE, TALLY, add, hand_to, in_turn, said
 
-adapter = pytest.importorskip("maseval_hydra.frameworks.claude_agent_sdk", exc_type=ImportError)
-pytestmark = pytest.mark.slow
+pytestmark = CLAUDE.marks
 NAME = "claude_agent_sdk"
 ANSWER = {"say": "42"}
 
@@ -92,7 +91,7 @@ def test_no_process_or_file_outlives_a_limit(run, folder, monkeypatch, step):
 
 
 def test_trials_queue_for_memory_and_delegates_always_find_room(run, provider, monkeypatch):
-    monkeypatch.setattr(adapter, "_room", cache(lambda depth: asyncio.Semaphore(1)))
+    monkeypatch.setattr(f"maseval_hydra.frameworks.{NAME}._room", cache(lambda depth: asyncio.Semaphore(1)))
     counts = []
 
     def lead(request):

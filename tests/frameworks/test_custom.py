@@ -13,6 +13,7 @@ from maseval_hydra.frameworks.custom import Custom, Tools
 from tests.conftest import planned, write_tasks
 from tests.frameworks.contract import TALLY, add
 
+pytestmark = pytest.mark.slow
 AGENTS = """
 import json
 
@@ -77,8 +78,8 @@ STEPS = [add(42), {"say": "42"}]
 SHAPES = [
     ["on_smolagents"],
     ["on_langchain"],
-    pytest.param(["on_openai"], marks=pytest.mark.slow),
-    pytest.param(["on_openai", "+framework.agent.stream=true"], marks=pytest.mark.slow),
+    ["on_openai"],
+    ["on_openai", "+framework.agent.stream=true"],
 ]
 
 

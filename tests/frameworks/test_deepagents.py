@@ -1,9 +1,8 @@
 import pytest
 
-from tests.frameworks.contract import add, in_turn, said
+from tests.frameworks.contract import DEEPAGENTS, add, in_turn, said
 
-pytest.importorskip("deepagents")
-pytestmark = pytest.mark.slow
+pytestmark = DEEPAGENTS.marks
 ANSWER = {"say": "42"}
 
 

@@ -15,6 +15,7 @@ OWN_TOOLS = {
     "smolagents": {"final_answer"},
     "deepagents": {"ls", "read_file", "write_file", "edit_file", "delete", "glob", "grep", "task"},
 }
+TEAMS = {}
 ANSWER = {"say": "It is 42."}
 
 
@@ -24,7 +25,9 @@ class Cast:
     def __init__(self, provider, name, topology):
         self.provider, self.name = provider, name
         self.overrides = [f"framework={name}", *TOPOLOGIES[topology], *provider.overrides]
-        self.team = planned(*self.overrides, self.tasks("Go.")).jobs[0].trials[0].team
+        if topology not in TEAMS:
+            TEAMS[topology] = planned(*self.overrides, self.tasks("Go.")).jobs[0].trials[0].team
+        self.team = TEAMS[topology]
         self.prices = {agent.name: 1 + i for i, agent in enumerate(self.team.agents)}
         for agent, price in self.prices.items():
             self.overrides.append(f"+roles.{agent}={{id:openai/{agent},price:{{input:{price},output:0}}}}")
