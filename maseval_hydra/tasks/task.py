@@ -12,7 +12,7 @@ class Step(Schema):
     """One step of a worked solution: a tool call, or the answer."""
 
     tool: str | None = None
-    args: dict[str, Any] = {}
+    args: dict[str, Any] = Field(default={})
     answer: str | None = None
 
     @model_validator(mode="after")

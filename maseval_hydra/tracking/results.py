@@ -1,6 +1,7 @@
 """The journal as a table of trials."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
@@ -32,7 +33,10 @@ NESTED = ("tags", "agents", "evaluations", "signals", "not_applied")
 COUNTS = ("model_calls", "tool_calls", "input_tokens", "cached_tokens", "output_tokens", "reasoning_tokens")
 COSTS = ("cost_usd", "judge_cost_usd", "user_cost_usd")
 MEASURES = ("score", "seconds", "finished", *COSTS)
-NO_CONDITION = (*SWEEP_KEYS, "tasks", "judge", "price", "retries", "timeout", "api_key_env", "requires")
+NO_CONDITION = re.compile(
+    rf"({'|'.join(SWEEP_KEYS)}|tasks|judge|framework\.requires"
+    r"|(model|user|roles\.[^.]+)\.(price|retries|timeout|api_key_env))(\.|$)"
+)
 
 
 def load_results(
@@ -114,13 +118,11 @@ def _trials(db: sqlite3.Connection, sweeps: Sequence[str], attempts: bool, detai
 
 def _differing(jobs: pd.DataFrame) -> list[str]:
     """The settings that tell jobs apart where their topology, framework and model do not."""
-    keys = [k for k in jobs if k not in FROM_CONFIG.values() and not set(str(k).split(".")) & set(NO_CONDITION)]
+    keys = [key for key in jobs.columns if key not in FROM_CONFIG.values() and not NO_CONDITION.match(key)]
     text = jobs.where(jobs.notna(), None).map(str)
     named = text.groupby(["topology.name", "framework.name", "model.id"])
     # A topology's own fields are part of what its name stands for, unless they vary under that name.
     owned = ("topology.", "framework.", "model.")
     return [
-        str(key)
-        for key in keys
-        if text[key].nunique() > 1 and (not str(key).startswith(owned) or named[key].nunique().max() > 1)
+        key for key in keys if text[key].nunique() > 1 and (not key.startswith(owned) or named[key].nunique().max() > 1)
     ]
