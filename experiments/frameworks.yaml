@@ -2,7 +2,6 @@
 # The same teams on the frameworks that need no extra. Name others as framework=langgraph,llamaindex,ag2.
 name: frameworks
 hydra:
-  mode: MULTIRUN
   sweeper:
     params:
       topology: single,multi

@@ -6,7 +6,6 @@ tasks:
   split: full
   sample: 100
 hydra:
-  mode: MULTIRUN
   sweeper:
     params:
       model: gemini_flash,gpt_mini,claude_haiku

@@ -2,7 +2,6 @@
 # Does a team beat one agent, and does it beat spending as much on agents who work apart?
 name: topologies
 hydra:
-  mode: MULTIRUN
   sweeper:
     params:
       topology: single,multi,independent,debate,pipeline,hybrid

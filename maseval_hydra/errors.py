@@ -1,7 +1,9 @@
 """The failures that have a meaning of their own."""
 
 import difflib
+import traceback
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from pydantic import ValidationError
 
@@ -59,4 +61,13 @@ def explain(error: BaseException) -> str:
         )
     if isinstance(error, InputError | ToolError | ProviderError | Stopped):
         return str(error)
-    return f"{type(error).__name__}: {error}"
+    return f"{type(error).__name__}: {error}{_place(error)}"
+
+
+def _place(error: BaseException) -> str:
+    """The last line of the user's own code that the exception passed, as they get no traceback."""
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        file = Path(frame.f_code.co_filename)
+        if file.is_relative_to(Path.cwd()) and not {"site-packages", __package__} & set(file.parts):
+            return f" ({file.relative_to(Path.cwd())}, line {line})"
+    return ""

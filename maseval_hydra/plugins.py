@@ -22,7 +22,9 @@ def locate(target: str) -> Any:
     try:
         return _ours(target) if target.startswith("maseval_hydra.") else pkgutil.resolve_name(target)
     except Exception as error:
-        raise InputError(f"cannot load _target_ {target!r}: {explain(error)}") from error
+        lost = isinstance(error, ModuleNotFoundError) and error.name == target.partition(".")[0]
+        hint = "; your modules must be in the folder that you run from" if lost else ""
+        raise InputError(f"cannot load _target_ {target!r}: {explain(error)}{hint}") from error
 
 
 def build(made_by: Any, fields: Mapping[str, Any]) -> Any:

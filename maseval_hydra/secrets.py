@@ -7,14 +7,15 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 MASK = "[redacted]"
 SECRET_NAME = re.compile(r"(?:^|[_.-]|api)(?:key|token|secret|password|authorization|sig)$", re.IGNORECASE)
-SHORTEST = 8  # Shorter values are placeholders such as "none", and masking those would garble ordinary text.
+# Shorter values, and plain words such as "postgres", are placeholders: masking those would garble ordinary text.
+PLACEHOLDER = re.compile(r".{0,7}|[a-z]{0,15}")
 
 _secrets: tuple[str, ...] = ()
 
 
 def remember(*values: str | None) -> None:
     global _secrets
-    found = {value.strip() for value in values if value and len(value.strip()) >= SHORTEST}
+    found = {value.strip() for value in values if value and not PLACEHOLDER.fullmatch(value.strip())}
     _secrets = tuple(sorted(found.union(_secrets), key=len, reverse=True))
 
 

@@ -32,6 +32,7 @@ def sum_up(plan: Plan, journal: Journal, view: View | None) -> pd.DataFrame:
         of = f" of ${wallet.budget:g}" if wallet.budget else ""
         out.print(f"Spent ${wallet.spent:,.4f}{of}, with judging and interrupted trials.")
     if graded < planned:
-        how = "Raise budget_usd and run" if wallet.exhausted() else "Run"
+        own_fault = frame["status"].isin(["environment_error", "grader_error"]).any()
+        how = "Raise budget_usd and run" if wallet.exhausted() else "Mend the cause and run" if own_fault else "Run"
         tell(f"{graded:,} of {planned:,} graded. {how} the same command again for the rest.", "yellow")
     return frame

@@ -4,6 +4,7 @@ import io
 import textwrap
 from collections.abc import Sequence
 from contextlib import redirect_stdout
+from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 from hydra._internal.hydra import Hydra
@@ -11,27 +12,34 @@ from hydra._internal.utils import get_args_parser
 
 from maseval_hydra.cli import VERBS
 from maseval_hydra.config import described_keys
+from maseval_hydra.errors import InputError
 from maseval_hydra.secrets import redact
-from maseval_hydra.sweep.compose import compose, hydra_app
+from maseval_hydra.sweep.compose import GROUPS, compose, hydra_app
+from maseval_hydra.sweep.overrides import quoted
 
 if TYPE_CHECKING:
     from maseval_hydra.sweep.plan import Planner
 
-GROUPS = ("topology", "framework", "model", "tasks", "executor", "experiment")
 USAGE = """Compare LLM agent systems, frameworks and models on the same tasks.
 
   maseval-hydra [KEY=VALUE ...]           run one job
   maseval-hydra -m KEY=A,B ...            sweep over every combination
   maseval-hydra VERB --help               a verb's own options
-  maseval-hydra --cfg job [KEY=VALUE ...] print the config; --hydra-help for more
+  maseval-hydra --cfg job [KEY=VALUE ...] print the config; see --hydra-help
 """
 
 
 def main(arguments: Sequence[str], planner: "Planner | None" = None) -> int:
     parser = get_args_parser()
     parser.prog = "maseval-hydra"
-    args = parser.parse_intermixed_args(arguments)
-    name, overrides = args.config_name or "config", args.overrides
+    if "--version" in arguments:
+        print("maseval-hydra", version("maseval-hydra"))
+        return 0
+    args, flags = parser.parse_known_intermixed_args(arguments)
+    if flags:
+        key = flags[0].lstrip("-").partition("=")[0].replace("-", "_")
+        raise InputError(f"there is no option {flags[0]}; settings are written KEY=VALUE, as in {key}=...")
+    name, overrides = args.config_name or "config", list(map(quoted, args.overrides))
     with hydra_app(overrides, args.config_dir or args.config_path) as app:
         if args.help:
             print(help_text(app))

@@ -47,7 +47,8 @@ def resolve(toolset: str | Spec) -> tuple[str, Any, dict[str, Any]]:
     """A toolset's name, its class or function, and the fields that its spec gives."""
     if isinstance(toolset, str):
         if toolset not in TOOLSETS:
-            raise InputError(unknown("toolset", toolset, TOOLSETS))
+            own = f"write your own toolset as {{_target_: {toolset}}}"
+            raise InputError(own if "." in toolset else unknown("toolset", toolset, TOOLSETS))
         made_by = locate(f"maseval_hydra.{TOOLSETS[toolset]}")
         return getattr(made_by, "name", toolset), made_by, {}
     if "_target_" not in toolset:

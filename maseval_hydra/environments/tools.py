@@ -56,7 +56,15 @@ def function_tool(function: Callable[..., Any], name: str, lock: AbstractContext
 
 def jsonable(value: Any) -> Any:
     """A copy made of JSON's types only."""
-    return value if isinstance(value, str) else to_jsonable_python(value, fallback=str, inf_nan_mode="strings")
+    return value if isinstance(value, str) else to_jsonable_python(value, fallback=_whole, inf_nan_mode="strings")
+
+
+def _whole(value: Any) -> Any:
+    """pandas and NumPy print only the ends of long data."""
+    if hasattr(value, "columns") and hasattr(value, "reset_index"):
+        return value.reset_index(drop=value.index.names == [None] and value.index.dtype.kind == "i").to_dict("records")
+    way = next((name for name in ("to_dict", "tolist") if hasattr(value, name)), None)
+    return getattr(value, way)() if way else str(value)
 
 
 def as_text(value: Any) -> str:
@@ -74,7 +82,7 @@ def _describe(function: Callable[..., Any], is_method: bool) -> tuple[str, type[
     for parameter in list(inspect.signature(function).parameters.values())[is_method:]:
         name = parameter.name
         if name not in hints or parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
-            raise InputError(f"the argument {name!r} of the tool {function.__qualname__} needs a name and a type")
+            raise InputError(f"the argument {name!r} of the tool {function.__qualname__} needs a type, and no * or **")
         default = ... if parameter.default is parameter.empty else parameter.default
         described: dict[str, Any] = {"description": about[name]} if about.get(name) else {}
         # The alias lets an argument be called `json` or `copy`, which a pydantic field cannot.

@@ -1,10 +1,9 @@
 """Evaluators by the names that task files use."""
 
-import math
-
 from maseval_hydra.errors import InputError, unknown
 from maseval_hydra.evaluators.base import Evaluator
-from maseval_hydra.plugins import Spec, build_spec
+from maseval_hydra.numerals import parse_number
+from maseval_hydra.plugins import Spec, build_spec, locate
 
 EVALUATORS = {
     "contains": "evaluators.text.Contains",
@@ -50,13 +49,17 @@ def build_evaluator(spec: Spec) -> Evaluator:
             raise InputError(unknown("evaluator", spec["type"], EVALUATORS))
         spec = {**spec, "_target_": f"maseval_hydra.{EVALUATORS[spec['type']]}"}
     try:
-        evaluator = build_spec(spec, "type")
+        made_by = locate(spec["_target_"])
+        if not (isinstance(made_by, type) and issubclass(made_by, Evaluator)):
+            raise InputError("it must be a subclass of maseval_hydra.Evaluator")
+        evaluator: Evaluator = build_spec(spec, "type", "name", "points")
+        points = parse_number(spec["points"]) if "points" in spec else None
+        if "points" in spec and (points is None or points.value < 0):
+            raise InputError("points must be 0 or more")
     except InputError as error:
         raise InputError(f"evaluator {label(spec)}: {error}") from error
-    if not isinstance(evaluator, Evaluator):
-        raise InputError(f"evaluator {label(spec)}: it must be a subclass of maseval_hydra.Evaluator")
-    if not 0 <= evaluator.points < math.inf:
-        raise InputError(f"evaluator {label(spec)}: points must be 0 or more")
+    if points:
+        vars(evaluator)["points"] = points.value
     return evaluator
 
 

@@ -1,7 +1,7 @@
 """What an evaluator is, and what it may look at."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -67,17 +67,14 @@ class TrialView:
         ]
 
 
-@dataclass(frozen=True)
 class Evaluator:
-    """One test of a finished trial. Subclass it as a frozen dataclass: the fields are its config.
+    """One test of a finished trial. Subclass it as a dataclass: the fields are its config.
 
     A static `prepare()` is called once before any trial, for slow set-up.
     """
 
-    points: float = field(default=1.0, kw_only=True)
-    """Its weight in the score. With 0 it is reported and decides nothing."""
-    name: str | None = field(default=None, kw_only=True)
-    """What it is called in results; its type unless given."""
+    points: float = 1.0
+    """Its weight in the score, from the task. With 0 it is reported and decides nothing."""
     needs_judge: ClassVar[bool] = False
 
     def evaluate(self, trial: TrialView) -> Evaluation:

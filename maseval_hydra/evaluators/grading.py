@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from maseval_hydra.errors import Stopped, explain
+from maseval_hydra.errors import InputError, Stopped, explain
 from maseval_hydra.evaluators import build_evaluator, label
 from maseval_hydra.evaluators.base import Evaluator, TrialView
 from maseval_hydra.records import Evaluation, TrialRecord
@@ -46,7 +46,7 @@ def _evaluate(evaluator: Evaluator, view: TrialView) -> Evaluation:
     try:
         found = evaluator.evaluate(view)
         if not isinstance(found, Evaluation) or not (found.score is None or 0 <= found.score <= 1):
-            raise TypeError(f"evaluate must return an Evaluation with a score from 0 to 1, not {found!r}")
+            raise InputError(f"return Evaluation.of(passed, reason), or a score from 0 to 1 in one; not {found!r}")
     except (Exception, Stopped, SystemExit) as error:
         return Evaluation(None, f"not graded: {explain(error)}")
     if found.score is None:

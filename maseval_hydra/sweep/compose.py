@@ -25,10 +25,11 @@ from pydantic import ValidationError
 from maseval_hydra import secrets
 from maseval_hydra.config import Config, flatten
 from maseval_hydra.errors import InputError, explain
-from maseval_hydra.sweep.overrides import hydra_errors, refuse_secrets, unknown_key
+from maseval_hydra.sweep.overrides import choosing, hydra_errors, quoted, refuse_secrets, unknown_key
 
 PACKAGE = Path(__file__).parents[1]
 SHIPPED = PACKAGE / "shipped" if (PACKAGE / "shipped").is_dir() else PACKAGE.parent
+GROUPS = ("topology", "framework", "model", "tasks", "executor", "experiment")
 MAX_JOBS = 10_000
 
 
@@ -63,7 +64,7 @@ def compose(
     app: Hydra, overrides: Sequence[str], multirun: bool, name: str = "config"
 ) -> tuple[DictConfig, list[Config]]:
     """Hydra's own settings, and each job's config."""
-    loader = app.config_loader
+    loader, overrides = app.config_loader, list(map(quoted, overrides))
     assert isinstance(loader, ConfigLoaderImpl)
     master = loader.load_configuration(name, list(overrides), RunMode.MULTIRUN)
     HydraConfig.instance().set_config(master)
@@ -71,11 +72,16 @@ def compose(
         raise InputError("a sweep is planned whole before it starts, which only hydra/sweeper=basic allows")
     parser = OverridesParser.create(config_loader=loader)
     given = [override for override in parser.parse_overrides(list(overrides)) if not override.is_hydra_override()]
-    if multirun or master.hydra.mode == RunMode.MULTIRUN:
-        params: Any = OmegaConf.to_container(master.hydra.sweeper)
-        given = parser.parse_overrides([f"{k}={v}" for k, v in (params["params"] or {}).items()]) + given
+    sweeper: Any = OmegaConf.to_container(master.hydra.sweeper)
+    if multirun or sweeper["params"] or master.hydra.mode == RunMode.MULTIRUN:
+        given = parser.parse_overrides([f"{k}={v}" for k, v in (sweeper["params"] or {}).items()]) + given
     else:
         loader.validate_sweep_overrides_legal(given, RunMode.RUN, from_shell=True)
+    for override in given:
+        if isinstance(override.value(), list) and (group := override.key_or_group) in GROUPS:
+            raise InputError(
+                f"a list would merge the choices of {group}; to sweep over them, write A,B without brackets"
+            )
     _refuse_too_many(given)
     (jobs,) = BasicSweeper.split_arguments(given, None)
     parsed = {text: parser.parse_override(text) for text in {text for job in jobs for text in job}}
@@ -109,6 +115,8 @@ def checked(config: DictConfig) -> Config:
     data: Any = OmegaConf.to_container(
         OmegaConf.masked_copy(config, [str(k) for k in config if k != "hydra"]), resolve=True
     )
+    if group := next((group for group in GROUPS if isinstance(data.get(group), str)), None):
+        raise InputError(choosing(group, data[group]))
     for key, value in flatten(data).items():
         if isinstance(value, str):
             named = secrets.SECRET_NAME.search(key) and not key.startswith("tasks.")
@@ -119,5 +127,12 @@ def checked(config: DictConfig) -> Config:
     except ValidationError as error:
         extra = [".".join(map(str, fault["loc"])) for fault in error.errors() if fault["type"] == "extra_forbidden"]
         refuse_secrets(f"{key}=" for key in extra)
-        raise InputError("; ".join(map(unknown_key, extra)) or explain(error)) from None
+        raise InputError("; ".join(map(unknown_key, extra)) + _files_with(extra) or explain(error)) from None
     return result
+
+
+def _files_with(keys: list[str]) -> str:
+    """Composing forgets where a key came from, so the working folder's files are searched for it."""
+    files = [*Path("conf").rglob("*.yaml"), *Path("experiments").glob("*.yaml")]
+    found = [str(file) for file in files if any(f"{key.rpartition('.')[2]}:" in file.read_text() for key in keys)]
+    return f" (see {', '.join(found)})" if found else ""

@@ -4,8 +4,11 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import yaml
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from omegaconf.errors import OmegaConfBaseException
 
@@ -37,6 +40,18 @@ def refuse_secrets(overrides: Iterable[str]) -> None:
             )
 
 
+def quoted(override: str) -> str:
+    """Quote a single value that Hydra's grammar cannot read bare, such as a path with an accent, `~` or brackets."""
+    key, equals, value = override.partition("=")
+    if not equals or re.search(r"[,]|^[\[{'\"]", value) or re.fullmatch(r"[\w./:-]*", value, re.ASCII):
+        return override
+    try:
+        OverridesParser.create().parse_override(override)
+    except HydraException:
+        return f"{key}={QuotedString(value, Quote.single).with_quotes()}"
+    return override
+
+
 def unknown_key(key: str) -> str:
     keys = [*described_keys(), "experiment", "model", "tasks", "executor"]
     keys += [f"{party}.{k.partition('.')[2]}" for party in ("judge", "user") for k in keys if k.startswith("model.")]
@@ -48,13 +63,27 @@ def unknown_key(key: str) -> str:
     return message if "did you mean" in message else f"unknown key {key!r}; maseval-hydra --help lists them all"
 
 
+def _missing(group: str, name: str, options: Iterable[str]) -> str:
+    if group.startswith("experiment/"):
+        return choosing(group.removeprefix("experiment/"), name)
+    if (file := Path("experiments" if group == "experiment" else f"conf/{group}", f"{name}.yml")).exists():
+        return f"Hydra reads only .yaml files; rename {file}"
+    if group.partition("/")[0] == "tasks" and ("." in name or "/" in group):
+        return "tasks= names a shipped benchmark; give your own file as tasks.path=FILE"
+    return unknown(group or "config", name, options)
+
+
+def choosing(group: str, name: str) -> str:
+    return f"{group} is a group; in an experiment, choose from it with `defaults: [{{override /{group}: {name}}}]`"
+
+
 @contextmanager
 def hydra_errors() -> Iterator[None]:
     try:
         yield
     except MissingConfigException as error:
         group, _, name = (error.missing_cfg_file or "").rpartition("/")
-        raise InputError(unknown(group or "config", name, error.options or [])) from error
+        raise InputError(_missing(group, name, error.options or [])) from error
     except OverrideParseException as error:
         key = error.override.partition("=")[0]
         hint = (

@@ -109,7 +109,9 @@ def test_one_jobs_settings_do_not_reach_the_next():
         ("seed=abc", "seed: Input should be a valid integer"),
         ("concurrency=0", "concurrency: Input should be greater than 0"),
         ("concurrency=1,2", "holds for the whole sweep"),
-        ("system_prompt=Be brief (please", "quote text"),
+        ("system_prompt=Be brief, (please", "quote text"),
+        ("topology=[single,multi]", "write A,B without brackets"),
+        ("tasks=mine.yaml", "tasks.path=FILE"),
         ("model.id=${oc.env:NOT_SET_ANYWHERE}", "NOT_SET_ANYWHERE"),
         ("seed=range(0,1000000000)", "at most 10,000 jobs"),
         ("framework.requires=[not-installed]", r'pip install "\.\[smolagents\]"'),
@@ -144,3 +146,26 @@ def test_a_dotenv_file_is_read(monkeypatch):
 @pytest.mark.parametrize("preset", [path.stem for path in (ROOT / "conf" / "model").glob("*.yaml")])
 def test_every_preset_has_a_price(preset):
     assert planned(write_tasks("a"), f"model={preset}", "budget_usd=1").jobs
+
+
+@pytest.mark.parametrize("name", ["tâches.jsonl", "t (1).jsonl", "it's.jsonl", "~/t.jsonl"])
+def test_a_path_needs_no_quotes(name, folder, monkeypatch):
+    monkeypatch.setenv("HOME", str(folder))
+    write_tasks("a", name=name.removeprefix("~/"))
+    assert len(planned(f"tasks.path={name}", "model=reference").jobs[0].trials) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("model: reference", "override /model: reference"),
+        ("defaults: [{model: reference}]", "override /model: reference"),
+        ("limits: {secnds: 3}", r"did you mean 'limits.seconds'\? \(see experiments/mine.yaml"),
+        ("hydra: {sweeper: {params: {topology: [single, multi]}}}", "without brackets"),
+    ],
+)
+def test_a_slip_in_an_experiment(text, message):
+    Path("experiments").mkdir()
+    Path("experiments/mine.yaml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        planned("experiment=mine")

@@ -93,7 +93,7 @@ def test_an_agents_mistakes_come_back_in_the_same_words_in_each_framework(provid
 def test_a_bug_in_a_tool_is_not_the_agents_failure(provider, framework):
     (record,) = trials(write_tasks(task("Notes", {"call": "burn"})), *provider.overrides, framework)
     assert (record.status, record.passed) == ("environment_error", None)
-    assert record.error == "notes_burn failed: KeyError: 'missing'"
+    assert record.error == "notes_burn failed: KeyError: 'missing' (my_tools.py, line 33)"
     assert record.usage.input_tokens == provider.ledger["input_tokens"] == 100
 
 
@@ -157,3 +157,14 @@ def test_signs_of_failure(provider):
     looping, idle = trials(tasks, *provider.overrides, "limits.model_calls=4")
     assert (looping.signals, idle.signals) == (["repeated_calls"], ["no_tools_used"])
     assert "never_delegated" in trials(tasks, *provider.overrides, "topology=multi", "tasks.indices=[1]")[0].signals
+
+
+def test_tables_and_arrays_reach_the_agent_whole():
+    import numpy as np
+    import pandas as pd
+
+    from maseval_hydra.environments.tools import jsonable
+
+    assert jsonable(pd.DataFrame({"n": range(100)})) == [{"n": n} for n in range(100)]
+    assert jsonable(pd.DataFrame({"n": [1]}, ["row"])) == [{"index": "row", "n": 1}]
+    assert jsonable({"all": np.arange(2000), "none": np.int64(0)}) == {"all": list(range(2000)), "none": 0}
