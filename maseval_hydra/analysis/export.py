@@ -33,7 +33,8 @@ def _parquet(frame: pd.DataFrame, path: Path) -> None:
 
 def _csv(frame: pd.DataFrame, path: Path) -> None:
     flat = _flat(frame)
-    for name in flat.select_dtypes("str").columns.difference(list(NESTED)):
+    name: str
+    for name in set(flat.select_dtypes("str")) - set(NESTED):
         flat[name] = flat[name].str.replace(FORMULA, r"'\1", regex=True)
     flat.to_csv(path, index=False, encoding="utf-8-sig")
 
