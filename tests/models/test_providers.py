@@ -10,7 +10,7 @@ import pytest
 
 from benchmarks.provider import plan
 from maseval_hydra import runtime
-from tests.conftest import trials, write_tasks
+from tests.conftest import trials, wait_until, write_tasks
 from tests.models.providers import KEY, Anthropic, Gemini, Ollama, OpenAI
 
 # With its prefix and an address, an OpenAI model would not go through litellm.
@@ -168,24 +168,26 @@ print(json.dumps(sorted(ports)))
 """
 
 
-def in_a_new_process(*sweeps):
-    """Returns the ports that it connected to. Anything else that it prints is a fault."""
+def new_process(*sweeps):
+    """Runs the sweeps with litellm not yet imported, and prints the ports that it connected to."""
     script = f"import sys; sys.path.append({str(Path(__file__).parents[2])!r})\n{SCRIPT}"
-    done = subprocess.run([sys.executable, "-c", script, json.dumps(sweeps)], capture_output=True, timeout=300)
-    assert done.stderr.decode() == ""
-    return json.loads(done.stdout)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    return subprocess.Popen([sys.executable, "-c", script, json.dumps(sweeps)], text=True, **pipes)
 
 
 @pytest.mark.slow
 def test_litellm_prints_nothing_and_contacts_only_the_given_address(service):
     service.faults = [service.overload]
     sweep = [write_tasks(QUESTION), *service.overrides]
-    assert in_a_new_process(sweep, sweep) == [int(service.url.rpartition(":")[2])]
+    assert new_process(sweep, sweep).communicate(timeout=300)[0] == f"[{service.url.rpartition(':')[2]}]\n"
     assert len(set(service.paths)) == 1
 
 
 @pytest.mark.slow
 def test_litellm_does_not_cap_connections(provider):
-    tasks = write_tasks(*[plan({"say": "42", "sleep": 25})] * 520)
-    in_a_new_process([tasks, *provider.overrides[1:], "model.id=hosted_vllm/stub"])
-    assert provider.ledger["peak_in_flight"] == 520
+    tasks = write_tasks(*[plan({"say": "42", "sleep": 600})] * 520)
+    with new_process([tasks, *provider.overrides[1:], "model.id=hosted_vllm/stub"]) as process:
+        try:
+            wait_until(lambda: provider.ledger["peak_in_flight"] == 520, 300)
+        finally:
+            process.kill()
