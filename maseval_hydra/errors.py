@@ -56,12 +56,16 @@ def explain(error: BaseException) -> str:
     """An exception in one line."""
     if isinstance(error, ValidationError):
         return "; ".join(
-            f"{'.'.join(map(str, fault['loc']))}: {fault['msg'].removeprefix('Value error, ')}".removeprefix(": ")
+            f"{'.'.join(map(str, fault['loc']))}: {_reworded(fault['msg'])}".removeprefix(": ")
             for fault in error.errors()
         )
     if isinstance(error, InputError | ToolError | ProviderError | Stopped):
         return str(error)
     return f"{type(error).__name__}: {error}{_place(error)}"
+
+
+def _reworded(message: str) -> str:
+    return message.removeprefix("Value error, ").replace("Extra inputs are not permitted", "there is no such field")
 
 
 def _place(error: BaseException) -> str:

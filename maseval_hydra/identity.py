@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from functools import cache
 from importlib.machinery import PathFinder
 from pathlib import Path
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from pydantic import BaseModel
@@ -20,6 +20,7 @@ from pydantic import BaseModel
 from maseval_hydra.plugins import locate
 
 LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages(), Path(__file__).parent)
+_imported_at: dict[Path, int] = {}
 
 
 def _plain(value: Any) -> Any:
@@ -60,7 +61,20 @@ def _target_hash(target: str) -> str:
 
 @cache
 def _loaded_hash(loaded: Any, file: Path) -> str:
+    _imported_at.update({path: path.stat().st_mtime_ns for path in local_sources(file) if is_local(path)})
     return source_hash(file)
+
+
+def forget_edited_modules() -> None:
+    """In a notebook, an edit between two runs must reach the second, so the user's modules are imported anew."""
+    if all(path.exists() and path.stat().st_mtime_ns == at for path, at in _imported_at.items()):
+        return
+    for name, module in list(sys.modules.items()):
+        file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
+        if name != "__main__" and file and Path(file).resolve() in _imported_at:
+            del sys.modules[name]
+            Path(importlib.util.cache_from_source(file)).unlink(missing_ok=True)  # It keeps time in whole seconds.
+    _imported_at.clear()
 
 
 def source_hash(file: Path) -> str:

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import shlex
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -39,7 +40,8 @@ def run(overrides: Sequence[str] = ()) -> "pd.DataFrame":
     """
     import pandas as pd
 
-    given = [overrides] if isinstance(overrides, str) else [o for o in overrides if o not in ("-m", "--multirun")]
+    words = shlex.split(overrides) if isinstance(overrides, str) else overrides
+    given = [word for word in words if word not in ("-m", "--multirun")]
     with hydra_app(given) as app:
         _, configs = compose(app, given, multirun=True)
     frame = launch(configs, ["-m", *given])

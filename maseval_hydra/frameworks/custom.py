@@ -111,6 +111,12 @@ class Conversation(ExitStack):
     def _turn(self, message: str) -> str:
         answer = self.function("\n\n".join([*self.preamble, message]), self.tools, self.model, **self.asked_for)
         answer = self.seat.run(answer) if inspect.isawaitable(answer) else answer
+        # A graph's whole state holds the prompt and the tools' results, on which an evaluator would pass it.
+        whole_state = isinstance(answer, dict) and answer.keys() & {"messages", "choices", "role"}
+        if whole_state or not isinstance(answer, str | int | float | list | dict | None):
+            self.seat.meter.stop(
+                "environment_error", f"your agent must return its answer's text, not a {type(answer).__name__}"
+            )
         text = "" if answer is None else str(as_text(answer))
         if "memory" not in self.asked_for:
             self.preamble += [f"Earlier, you were asked:\n{message}", f"You answered:\n{text}"]

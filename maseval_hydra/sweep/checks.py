@@ -78,10 +78,18 @@ def framework_versions(framework: Spec) -> dict[str, str]:
     try:
         return {package: installed(package) for package in framework.get("requires", [])}
     except importlib.metadata.PackageNotFoundError as error:
-        name = framework.get("name")
-        raise InputError(
-            f'framework={name} needs {error.name}; in your clone of maseval-hydra, run: pip install ".[{name}]"'
-        ) from None
+        raise missing_extra(f"framework={framework.get('name')}", error.name) from None
+
+
+def missing_extra(choice: str, package: str) -> InputError:
+    """The command names the library itself, as that works however maseval-hydra was installed."""
+    extra = choice.partition("=")[2]
+    needed = [line.partition(";") for line in importlib.metadata.requires("maseval-hydra") or []]
+    wanted = [
+        f'"{library.strip()}"' for library, _, marker in needed if marker.replace('"', "'").endswith(f"'{extra}'")
+    ]
+    in_clone = f' (or, in a clone, pip install ".[{extra}]")' if wanted else ""
+    return InputError(f"{choice} needs {package}; run: pip install {' '.join(wanted) or package}{in_clone}")
 
 
 installed = cache(importlib.metadata.version)

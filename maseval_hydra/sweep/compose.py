@@ -1,5 +1,6 @@
 """From overrides to one checked Config for each job. Hydra stops here."""
 
+import importlib
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -25,6 +26,7 @@ from pydantic import ValidationError
 from maseval_hydra import secrets
 from maseval_hydra.config import Config, flatten
 from maseval_hydra.errors import InputError, explain
+from maseval_hydra.identity import forget_edited_modules
 from maseval_hydra.sweep.overrides import choosing, hydra_errors, quoted, refuse_secrets, unknown_key
 
 PACKAGE = Path(__file__).parents[1]
@@ -37,6 +39,8 @@ def enter_working_folder() -> None:
     """Read `.env`, and let `_target_` find the user's modules: last, so that their `email.py` hides no library."""
     load_dotenv(Path(".env"), encoding="utf-8-sig")
     secrets.remember_environment()
+    forget_edited_modules()
+    importlib.invalidate_caches()
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
 

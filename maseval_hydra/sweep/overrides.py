@@ -25,6 +25,10 @@ def refuse_secrets(overrides: Iterable[str]) -> None:
             SECRET_NAME.search(name) for name in re.findall(r"[{,]\s*([\w-]+)\s*:", value) if value[0] in "{["
         )
         named = (SECRET_NAME.search(key) or in_mapping) and not key.startswith("tasks.")
+        if ".extra_headers" in key and named:
+            if "${oc.env:" in value and redact(value) == value:
+                continue
+            raise InputError(f"{key} holds a secret, which a command line would leak; give it as '${{oc.env:NAME}}'")
         no_name = (
             key.endswith("api_key_env")
             and value not in (*os.environ, "null")
@@ -98,4 +102,6 @@ def hydra_errors() -> Iterator[None]:
             text = unknown_key(found[1])
         elif found := re.match(r"Ambiguous value for argument '(.*?)' 1\.", text):
             text = f"{found[1]} has several values: add -m to sweep over them, write a list as [a,b], or quote the text"
+        elif found := re.match(r"Interpolation key '(.*?)' not found full_key: (\S+)", text):
+            text = f"{found[2]}: there is no key {found[1]}; to keep ${{{found[1]}}} as text, put a backslash before it"
         raise InputError(text) from error

@@ -1,6 +1,8 @@
 """What the user sees while a sweep runs: one live line, and each failure as it happens."""
 
+import re
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -11,6 +13,7 @@ from maseval_hydra.sweep.wallet import Wallet
 from maseval_hydra.terminal import err, tell
 
 LOG_EVERY = 30
+CAUSES_SHOWN = 5
 
 
 class Display:
@@ -18,6 +21,7 @@ class Display:
         self.total, self.wallet = total, wallet
         self.done = self.graded = self.passed = 0
         self._told: set[object] = set()
+        self._causes: defaultdict[str, set[object]] = defaultdict(set)
         self._logged = time.monotonic()
         columns = (
             BarColumn(16),
@@ -41,8 +45,9 @@ class Display:
         self.done += 1
         self.graded += record.graded
         self.passed += bool(record.passed)
-        if record.status.endswith("_error"):
-            self._once((job, record.status), f"{job}: {record.status} on task {record.task_id}: {record.error}", "red")
+        if record.status.endswith("_error") and len(causes := self._causes[job]) < CAUSES_SHOWN:
+            causes.add(cause := (job, record.status, re.sub(r"\d{4,}", "", record.error or "")[:80]))
+            self._once(cause, f"{job}: {record.status} on task {record.task_id}: {record.error}", "red")
         for setting in record.not_applied:
             self._once(setting, f"Not applied, because the provider does not support it: {setting}.", "yellow")
 

@@ -3,7 +3,7 @@
 from graphlib import CycleError, TopologicalSorter
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from maseval_hydra.config import Schema, as_list
 from maseval_hydra.errors import unknown
@@ -12,8 +12,16 @@ from maseval_hydra.records import JUDGE, USER
 Names = Annotated[tuple[str, ...], BeforeValidator(as_list)]
 
 
+def _callable_name(name: str) -> str:
+    if not (name.isascii() and name.isidentifier() and len(name) <= 64):
+        raise ValueError(
+            f"{name!r} becomes a tool's name, so use up to 64 letters, digits and _, starting with a letter"
+        )
+    return name
+
+
 class Agent(Schema):
-    name: str = Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,63}$")
+    name: Annotated[str, AfterValidator(_callable_name)]
     instructions: str = ""
     description: str = ""
     """What an agent that may delegate to this one is told about it."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from maseval_hydra.errors import InputError
 from maseval_hydra.tasks.task import Task
 from maseval_hydra.tasks.team import Agent, Team
 from maseval_hydra.topologies.base import Topology, generalist
@@ -56,7 +57,11 @@ class Written(Topology):
     max_depth: int | None = None
 
     def team(self, task: Task, toolsets: list[str]) -> Team:
-        return Team(agents=self.agents, max_depth=self.max_depth)
+        team = Team(agents=self.agents, max_depth=self.max_depth)
+        called = {name for agent in self.agents for name in agent.delegates}
+        if idle := [agent.name for agent in self.agents[1:] if agent.name not in called]:
+            raise InputError(f"nobody delegates to {', '.join(idle)}; the first agent leads, so give it `delegates`")
+        return team
 
 
 def _one_for_each(toolsets: list[str]) -> list[Agent]:

@@ -164,3 +164,10 @@ def test_tools_are_plain_functions(own, folder, monkeypatch):
 def test_a_function_that_cannot_work_is_refused_at_the_start(agent, words):
     with pytest.raises(InputError, match=words):
         Custom(agent).prepare()
+
+
+def test_a_graphs_whole_state_is_no_answer(provider):
+    Path("slip.py").write_text("def answer(prompt, tools, model): return {'messages': [prompt]}")
+    overrides = ["framework=custom", "framework.agent._target_=slip.answer"]
+    (record,) = trials(write_tasks("Is it 42?"), *provider.overrides, *overrides)
+    assert (record.passed, record.error) == (None, "your agent must return its answer's text, not a dict")

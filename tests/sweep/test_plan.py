@@ -63,15 +63,14 @@ def test_the_users_code_and_what_it_imports_are_part_of_the_identity():
     def identity(tool, helper):
         Path("my_tool.py").write_text(f'from my_helper import VALUE\ndef tool() -> int:\n    "Doc."\n    {tool}\n')
         Path("my_helper.py").write_text(helper)
-        for module in ("my_tool", "my_helper"):
-            sys.modules.pop(module, None)
         return first().id
 
     write_tasks({"prompt": "a", "tools": [{"_target_": "my_tool.tool"}]})
     before = identity("return VALUE", "VALUE = 1")
     assert identity("return VALUE  # a comment", "VALUE = 1") == before
     assert identity("return VALUE + 1", "VALUE = 1") != before
-    assert identity("return VALUE", "VALUE = 22") != before
+    assert identity("return VALUE", "VALUE = 2") != before
+    assert sys.modules["my_tool"].tool() == 2
 
 
 def test_code_typed_into_a_notebook_has_an_identity():
@@ -114,7 +113,7 @@ def test_one_jobs_settings_do_not_reach_the_next():
         ("tasks=mine.yaml", "tasks.path=FILE"),
         ("model.id=${oc.env:NOT_SET_ANYWHERE}", "NOT_SET_ANYWHERE"),
         ("seed=range(0,1000000000)", "at most 10,000 jobs"),
-        ("framework.requires=[not-installed]", r'pip install "\.\[smolagents\]"'),
+        ("framework.requires=[not-installed]", "run: pip install not-installed"),
         ("judge.id=reference", "cannot be judge.id"),
     ],
 )
@@ -169,3 +168,8 @@ def test_a_slip_in_an_experiment(text, message):
     Path("experiments/mine.yaml").write_text(text)
     with pytest.raises(InputError, match=message):
         planned("experiment=mine")
+
+
+def test_a_missing_extra_names_its_install_command():
+    with pytest.raises(InputError, match=r'pip install "ag2[<>].*pip install "\.\[ag2\]"'):
+        planned(write_tasks("a"), "framework=ag2", "framework.requires=[not-installed]")

@@ -86,6 +86,7 @@ def test_a_written_team_is_followed_through_a_chain():
         ("[{name: a, delegates: [b]}, {name: b, delegates: [a]}]", "circle .a -> b -> a.*max_depth"),
         ("[{name: a, delegates: [helpr]}, {name: helper}]", "unknown agent 'helpr'; did you mean 'helper'"),
         ("[{name: a, tools: [calculater]}]", "unknown toolset 'calculater'; did you mean 'calculator'"),
+        ("[{name: a}, {name: b}]", "nobody delegates to b"),
         ("[{name: a}, {name: a}]", "'a' is taken"),
     ],
 )

@@ -10,13 +10,14 @@ from urllib.parse import urlsplit
 
 from maseval_hydra import runtime
 from maseval_hydra.errors import InputError, explain
+from maseval_hydra.sweep.checks import missing_extra
 
 QUIET: dict[str, Any] = {"log_to_driver": False, "logging_level": "ERROR"}
 
 
 def connect(address: str | None) -> None:
     if not importlib.util.find_spec("ray"):
-        raise InputError('executor=ray needs Ray; in your clone of maseval-hydra, run: pip install ".[ray]"')
+        raise missing_extra("executor=ray", "ray")
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     if not address:
         os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "error")
