@@ -4,7 +4,7 @@ import random
 import pytest
 
 from maseval_hydra.errors import ProviderError
-from maseval_hydra.models import local_prompt as prompt
+from maseval_hydra.models.local import prompt
 
 PARAMETERS = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
 WEATHER = {"type": "function", "function": {"name": "weather", "description": "Today's.", "parameters": PARAMETERS}}

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from maseval_hydra.errors import InputError
-from maseval_hydra.models import local_weights as weights
-from maseval_hydra.models.local_quantise import WEIGHTS, Writer, q4_k, q8_0
+from maseval_hydra.models.local import weights
+from maseval_hydra.models.local.quantise import WEIGHTS, Writer, q4_k, q8_0
 
 
 def unpack_q4_k(blocks):

@@ -17,7 +17,7 @@ from filelock import FileLock
 from tqdm import tqdm
 
 from maseval_hydra.errors import InputError, explain
-from maseval_hydra.models.local_quantise import quantise, tensors
+from maseval_hydra.models.local.quantise import quantise, tensors
 
 GB = 1e9
 FILES: dict[str, Any] = {"allow_patterns": ["*.safetensors", "*.json", "*.jinja"], "ignore_patterns": ["*/*"]}

@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from maseval_hydra.errors import InputError, ProviderError, explain
-from maseval_hydra.models import local_prompt as prompt
-from maseval_hydra.models.local_prompt import Json
+from maseval_hydra.models.local import prompt
+from maseval_hydra.models.local.prompt import Json
 
 MAX_CONTEXT = 8192  # Memory grows with the prompt, and a CPU takes minutes to read one of this length.
 TOKENS_AROUND_A_MESSAGE = 10
@@ -43,8 +43,8 @@ def load(name: str, tell: Callable[[str], None]) -> Any:
     os.environ.setdefault("CANDLE_BARRIER_POOL_SPIN_LIMIT", "0")
     from mistralrs import ModelDType, Runner, Which
 
-    from maseval_hydra.models.local_quantise import WEIGHTS
-    from maseval_hydra.models.local_weights import quantised, release_pages
+    from maseval_hydra.models.local.quantise import WEIGHTS
+    from maseval_hydra.models.local.weights import quantised, release_pages
 
     folder = quantised(name, tell)
     tell(f"Loading {name}")
