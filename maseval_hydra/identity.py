@@ -5,10 +5,13 @@ import hashlib
 import importlib.util
 import inspect
 import json
+import os
 import site
+import struct
 import sys
 import sysconfig
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -19,7 +22,8 @@ from pydantic import BaseModel
 
 from maseval_hydra.plugins import locate
 
-LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages(), Path(__file__).parent)
+_LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages(), Path(__file__).parent)
+LIBRARIES = tuple(f"{way}{os.sep}" for folder in _LIBRARIES for way in (folder, os.path.realpath(str(folder))))
 _imported_at: dict[Path, int] = {}
 
 
@@ -66,15 +70,31 @@ def _loaded_hash(loaded: Any, file: Path) -> str:
 
 
 def forget_edited_modules() -> None:
-    """In a notebook, an edit between two runs must reach the second, so the user's modules are imported anew."""
-    if all(path.exists() and path.stat().st_mtime_ns == at for path, at in _imported_at.items()):
-        return
-    for name, module in list(sys.modules.items()):
-        file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
-        if name != "__main__" and file and Path(file).resolve() in _imported_at:
+    """In a notebook, an edit made after an import must reach the next run, so the user's modules are imported anew."""
+    folder = str(Path.cwd())
+    files = {name: vars(m).get("__file__") for name, m in list(sys.modules.items()) if isinstance(m, ModuleType)}
+    own = {name: Path(str(file)) for name, file in files.items() if name != "__main__" and str(file).endswith(".py")}
+    own = {
+        name: file
+        for name, file in own.items()
+        if file in _imported_at or (str(file).startswith(folder) and is_local(file))
+    }
+    if any(map(_is_edited, own.values())):
+        for name, file in own.items():
             del sys.modules[name]
-            Path(importlib.util.cache_from_source(file)).unlink(missing_ok=True)  # It keeps time in whole seconds.
-    _imported_at.clear()
+            _imported_at.pop(file, None)
+            Path(importlib.util.cache_from_source(str(file))).unlink(missing_ok=True)  # It keeps time in whole seconds.
+
+
+def _is_edited(file: Path) -> bool:
+    """Since we hashed it; or, before that, since Python compiled it, which stamps the source's time and size."""
+    with suppress(OSError):
+        now = file.stat()
+        if file in _imported_at:
+            return now.st_mtime_ns != _imported_at[file]
+        stamp = Path(importlib.util.cache_from_source(str(file))).read_bytes()[8:16]
+        return stamp != struct.pack("<II", int(now.st_mtime), now.st_size)
+    return False
 
 
 def source_hash(file: Path) -> str:
@@ -93,7 +113,7 @@ def local_sources(file: Path) -> dict[Path, ast.Module]:
 
 
 def is_local(path: Path) -> bool:
-    return not any(path.is_relative_to(Path(folder).resolve()) for folder in LIBRARIES)
+    return not str(path).startswith(LIBRARIES)
 
 
 def _imported(tree: ast.Module, file: Path, search: list[str]) -> Iterator[Path]:

@@ -54,4 +54,4 @@ def _inspect(made_by: Any) -> tuple[set[str] | None, TypeAdapter[Any] | None]:
         return known, None
     # A bare dataclass cannot be given a config, so it is wrapped. YAML's `value: 42` then fills a text field.
     config: Any = {"coerce_numbers_to_str": True, "arbitrary_types_allowed": True}
-    return known, TypeAdapter(made_by | None, config=config)  # type: ignore[operator]
+    return known, TypeAdapter(made_by | None, config=config)

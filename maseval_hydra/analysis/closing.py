@@ -32,7 +32,13 @@ def sum_up(plan: Plan, journal: Journal, view: View | None) -> pd.DataFrame:
         of = f" of ${wallet.budget:g}" if wallet.budget else ""
         out.print(f"Spent ${wallet.spent:,.4f}{of}, with judging and interrupted trials.")
     if graded < planned:
-        own_fault = frame["status"].isin(["environment_error", "grader_error"]).any()
-        how = "Raise budget_usd and run" if wallet.exhausted() else "Mend the cause and run" if own_fault else "Run"
+        errors = frame["error"].notna() & frame["passed"].isna()
+        how = (
+            "Raise budget_usd and run"
+            if wallet.exhausted()
+            else "Once the errors' cause is gone, run"
+            if errors.any()
+            else "Run"
+        )
         tell(f"{graded:,} of {planned:,} graded. {how} the same command again for the rest.", "yellow")
     return frame

@@ -41,7 +41,9 @@ def summary(comparison: Comparison) -> RenderableType:
     """The tables by condition, then what moves the result, the verdicts and the notes."""
     conditions = comparison.conditions
     names = [plain(each.label) for each in conditions]
-    shared = f" ({label(comparison.shared)})" if comparison.shared and len(conditions) > 1 else ""
+    shared = f" ({label(comparison.shared)})" if comparison.shared else ""
+    if len(conditions) == 1:  # Its name is long, and has nothing to be told from.
+        shared, names = f"\n{names[0]}", ["all trials"]
     parts: list[RenderableType] = [Text(plain(comparison.headline + shared), "bold"), ""]
     parts += [_Table(names, tables.quality(conditions)), "", _Table(names, tables.spend(conditions)), ""]
     if comparison.effects:

@@ -14,7 +14,7 @@ from maseval_hydra.models.governor import Gate, Outcome
 from maseval_hydra.models.prices import Rates
 from maseval_hydra.models.replies import estimate_usage, read_reply
 from maseval_hydra.models.transports import OUR_SIDE, Transport, api_key, transport_for
-from maseval_hydra.records import Message, Span
+from maseval_hydra.records import Message, Span, Usage
 from maseval_hydra.secrets import MASK, redact, without_secrets
 
 LONGEST_WAIT = 300
@@ -51,6 +51,7 @@ class Endpoint:
     async def complete(self, request: dict[str, Any], scope: Scope, span: Span, transport: Transport) -> Message:
         """Send until answered or out of retries. The span gets the settings really sent, the reply and its usage."""
         meter, attempt = scope.meter, 0
+        span.usage = None if self.rates.known else Usage(input_cost_usd=None, cost_usd=None)
         while True:
             sent = self._applicable(request, meter)
             span.inputs["settings"] = {key: value for key, value in sent.items() if key not in ("messages", "tools")}

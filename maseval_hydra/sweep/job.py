@@ -74,7 +74,7 @@ def _trials(config: Config, suite: Suite, versions: dict[str, str]) -> list[Tria
 
     @cache
     def judge_for(named_in_file: str | None) -> tuple[ModelConfig | None, str]:
-        judge = ModelConfig(**config.judge.model_dump() | {"id": config.judge.id or named_in_file})
+        judge = ModelConfig.model_validate(config.judge.model_dump() | {"id": config.judge.id or named_in_file})
         return judge if judge.id else None, digest(_behaviour(judge))
 
     trials = []

@@ -39,7 +39,9 @@ def plan_traces(traces: Sequence[Path], case: Path, configs: Sequence[Config], a
     for model, records in by_model.items():
         check = TaskCheck(None)
         try:
-            tasks = [Task(**fields | {"id": record.task_id, "prompt": record.prompt}) for record in records]
+            tasks = [
+                Task.model_validate(fields | {"id": record.task_id, "prompt": record.prompt}) for record in records
+            ]
         except ValidationError as error:
             raise InputError(f"{case}: {explain(error)}") from None
         if faults := [f"{case}: {fault}" for task in tasks for fault in check(task)]:

@@ -35,7 +35,7 @@ class Agent(Schema):
 class Team(Schema):
     agents: tuple[Agent, ...] = Field(min_length=1, max_length=100)
     """The first one leads: it gets the prompt, unless the topology says otherwise."""
-    max_depth: int | None = Field(None, ge=1, le=20)
+    max_depth: int | None = Field(default=None, ge=1, le=20)
     """The longest chain of delegations. Agents that can reach one another in a circle need it."""
 
     def __getitem__(self, name: str) -> Agent:

@@ -1,6 +1,7 @@
 """The wrapper that every tool call passes, whichever framework makes it."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -15,22 +16,25 @@ from maseval_hydra.tasks.team import Agent
 ONE_CALL = Usage(tool_calls=1)
 
 
+@dataclass(frozen=True)
 class Delegation(Tool):
-    """Another agent, offered as a tool. Its `run` is also given the span of the call, to nest under."""
+    """Another agent, offered as a tool. `run` only checks the arguments, and gives the task."""
+
+    work: Callable[[str, int], str]
+    """Gets the task, and the span to nest under."""
 
 
 def delegation(agent: Agent, work: Callable[[str, int], str]) -> Delegation:
-    def run(arguments: dict[str, Any], span_id: int = 0) -> str:
+    def run(arguments: dict[str, Any]) -> str:
         if arguments.keys() != {"task"} or not isinstance(arguments["task"], str):
             raise InvalidCall("give one argument, task, as text")
-        return work(arguments["task"], span_id)
+        return arguments["task"]
 
     about = agent.description or (f"It has these toolsets: {', '.join(agent.tools)}." if agent.tools else "")
     task = {"type": "string", "description": "What to do, with all the facts needed. The agent sees nothing else."}
     parameters = {"type": "object", "properties": {"task": task}, "required": ["task"]}
-    return Delegation(
-        agent.name, f"Give a task to the agent {agent.name} and get its report. {about}".strip(), parameters, run
-    )
+    description = f"Give a task to the agent {agent.name} and get its report. {about}".strip()
+    return Delegation(agent.name, description, parameters, run, work)
 
 
 def call_tool(scope: Scope, tools: Mapping[str, Tool], name: str, given: Any) -> str:
@@ -46,8 +50,8 @@ def call_tool(scope: Scope, tools: Mapping[str, Tool], name: str, given: Any) ->
                 raise ToolError(unknown("tool", name, tools))
             if arguments is None:
                 raise InvalidCall("they must be one JSON object")
-            if delegates:
-                span.outputs = partial(tool.run, span_id=span_id)(arguments)
+            if isinstance(tool, Delegation):
+                span.outputs = tool.work(tool.run(arguments), span_id)
             else:
                 span.outputs = as_text(meter.within_time(partial(tool.run, arguments)))
         except ToolError as error:

@@ -138,11 +138,10 @@ def _repriced(record: TrialRecord, spec: TrialSpec) -> TrialRecord:
     }
 
     def repriced(span: Span) -> Span:
-        model = models.get(span.agent)
-        return (
-            replace(span, usage=Rates.of(model).price(span.usage))
-            if model and span.kind == "model" and span.usage
-            else span
-        )
+        if not (span.kind == "model" and span.usage and (model := models.get(span.agent))):
+            return span
+        rates = Rates.of(model)
+        unanswered = not span.usage.model_calls
+        return replace(span, usage=None if unanswered and rates.known else rates.price(span.usage))
 
     return replace(record, spans=list(map(repriced, record.spans)), pricing_id=spec.pricing_id)

@@ -10,7 +10,7 @@ from maseval_hydra.environments.environment import Environment
 from maseval_hydra.errors import InputError
 from maseval_hydra.frameworks.base import Seat
 from maseval_hydra.frameworks.custom import Custom, Tools
-from tests.conftest import planned, write_tasks
+from tests.conftest import planned, trials, write_tasks
 from tests.frameworks.contract import TALLY, add
 
 pytestmark = pytest.mark.slow

@@ -113,7 +113,8 @@ def test_cached_and_reasoning_tokens_are_kept_and_priced(provider):
 
 def test_an_unknown_price_is_null_and_allows_no_dollar_limit(provider):
     tasks = write_tasks(*sums(1))
-    assert trials(tasks, *provider.overrides)[0].usage.cost_usd is None
+    refused = write_tasks(plan({"fail": [400]}), name="refused.jsonl")
+    assert [trials(each, *provider.overrides)[0].usage.cost_usd for each in (tasks, refused)] == [None, None]
     for limit in ("limits.usd", "budget_usd"):
         with pytest.raises(InputError, match=f"{limit} needs a price.*price.input"):
             planned(tasks, *provider.overrides, f"{limit}=1")

@@ -173,3 +173,13 @@ def test_a_slip_in_an_experiment(text, message):
 def test_a_missing_extra_names_its_install_command():
     with pytest.raises(InputError, match=r'pip install "ag2[<>].*pip install "\.\[ag2\]"'):
         planned(write_tasks("a"), "framework=ag2", "framework.requires=[not-installed]")
+
+
+def test_code_that_was_imported_and_then_edited_is_imported_anew(monkeypatch, folder):
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+    monkeypatch.syspath_prepend(folder)
+    Path("early.py").write_text('def tool() -> int:\n    "Doc."\n    return 1\n')
+    assert __import__("early").tool() == 1
+    Path("early.py").write_text('def tool() -> int:\n    "Doc."\n    return 22\n')
+    planned(write_tasks({"prompt": "a", "tools": [{"_target_": "early.tool"}]}), "model=reference")
+    assert sys.modules["early"].tool() == 22
