@@ -1,9 +1,9 @@
 """The end of a sweep: its metrics and report for the journal, and its summary for the terminal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import pandas as pd
-from rich.text import Text
+from rich.segment import Segment, Segments
 
 from maseval_hydra.analysis.cases import cases
 from maseval_hydra.analysis.compare import compare, job_metrics
@@ -15,7 +15,7 @@ from maseval_hydra.terminal import out, tell
 from maseval_hydra.tracking.journal import Journal
 from maseval_hydra.tracking.results import load_results
 
-View = Callable[[pd.DataFrame], Text]
+View = Callable[[pd.DataFrame], Iterable[Segment]]
 
 
 def sum_up(plan: Plan, journal: Journal, view: View | None) -> pd.DataFrame:
@@ -25,7 +25,7 @@ def sum_up(plan: Plan, journal: Journal, view: View | None) -> pd.DataFrame:
     metrics = {"trials": planned, "graded": graded, **({"spent_usd": wallet.spent} if wallet.spent else {})}
     journal.end(plan.id, metrics, job_metrics(frame), render(frame, comparison))
     if view or len(plan.jobs) == 1:
-        out.print((view or cases)(frame), soft_wrap=True)
+        out.print(Segments((view or cases)(frame)), crop=False)
     if not view:
         out.print(summary(comparison))
     if wallet.spent:

@@ -3,10 +3,10 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
-from rich.console import Group, RenderableType
-from rich.padding import Padding
+from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -16,6 +16,19 @@ from maseval_hydra.records import JUDGE, USER, Span, TrialRecord
 from maseval_hydra.terminal import plain
 
 EXCERPT = 1200
+
+
+@dataclass(frozen=True)
+class Indented:
+    """rich's Padding would also fill each line with spaces."""
+
+    text: Text
+    columns: int
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
+        for line in self.text.wrap(console, max(20, options.max_width - self.columns)):
+            line.rstrip()
+            yield Text(" " * self.columns) + line
 
 
 def transcript(row: Any, record: TrialRecord, full: bool) -> Group:
@@ -30,7 +43,7 @@ def transcript(row: Any, record: TrialRecord, full: bool) -> Group:
         body = text if isinstance(text, str) else json.dumps(text, ensure_ascii=False)
         if not full and len(body) > EXCERPT:
             body = f"{body[:EXCERPT]} ... ({len(body) - EXCERPT:,} more characters with --full)"
-        return Padding(Text.assemble((plain(label), style), " ", plain(body)), (0, 0, 0, 2 * depth), expand=False)
+        return Indented(Text.assemble((plain(label), style), " ", plain(body).strip()), 2 * depth)
 
     def steps(parent: int | None, depth: int) -> Iterator[RenderableType]:
         for number, span in children[parent]:

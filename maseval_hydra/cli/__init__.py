@@ -2,6 +2,7 @@
 
 import argparse
 import atexit
+import gc
 import importlib
 import os
 import sys
@@ -25,6 +26,7 @@ REFUSED, INTERRUPTED = 2, 130
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # At the default of 700, collecting takes a tenth of the libraries' import time.
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
     status = dispatch(sys.argv[1:])

@@ -88,7 +88,7 @@ class Quick(smolagents.MultiStepAgent):
     _rendered: ClassVar[dict[str, str]] = {}
 
     def __init__(self, seat: Seat, **options: Any) -> None:
-        self.seat = seat
+        self.seat, self.tags = seat, options.get("code_block_tags")
         super().__init__(
             tools=[SmolagentsTool(tool, seat) for tool in seat.tools],
             model=SmolagentsModel(seat.model),
@@ -100,7 +100,7 @@ class Quick(smolagents.MultiStepAgent):
         )
 
     def initialize_system_prompt(self) -> str:
-        key = repr((self.prompt_file, self.instructions, [tool.schema for tool in self.seat.tools]))
+        key = repr((self.prompt_file, self.tags, self.instructions, [tool.schema for tool in self.seat.tools]))
         if (prompt := self._rendered.get(key)) is None:
             if len(self._rendered) > 256:
                 self._rendered.clear()

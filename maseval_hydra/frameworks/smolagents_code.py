@@ -5,7 +5,7 @@ import keyword
 import re
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import smolagents
 from smolagents.local_python_executor import CodeOutput, InterpreterError, PythonExecutor
@@ -78,8 +78,8 @@ def _call(tool: SmolagentsTool, /, *args: Any, **kwargs: Any) -> Any:
 class Agent(Quick, smolagents.CodeAgent):
     prompt_file = "code_agent.yaml"
 
-    def __init__(self, seat: Seat) -> None:
-        super().__init__(seat, executor=Executor(), additional_authorized_imports=MODULES)
+    def __init__(self, seat: Seat, tags: str | None) -> None:
+        super().__init__(seat, executor=Executor(), additional_authorized_imports=MODULES, code_block_tags=tags)
 
     def _setup_tools(self, tools: list[SmolagentsTool], add_base_tools: bool) -> None:
         for tool in tools:
@@ -89,12 +89,15 @@ class Agent(Quick, smolagents.CodeAgent):
 
 @dataclass(frozen=True)
 class SmolagentsCode(Framework):
+    code_block_tags: Literal["markdown"] | None = None
+    """Code goes between `<code>` tags, or with "markdown" between fences."""
+
     @staticmethod
     def prepare() -> None:
         sandbox.prepare()
 
     def start(self, seat: Seat) -> Chat:
-        return Agent(seat).chat
+        return Agent(seat, self.code_block_tags).chat
 
     def as_reply(self, message: Message) -> Message:
         lines = [
@@ -102,10 +105,11 @@ class SmolagentsCode(Framework):
             for call in message.get("tool_calls", [])
         ]
         code = "\n".join(lines) or f"final_answer({_literal(message['content'])})"
-        return {"role": "assistant", "content": f"Thought: I follow the worked solution.\n<code>\n{code}\n</code>"}
+        block = f"```python\n{code}\n```" if self.code_block_tags else f"<code>\n{code}\n</code>"
+        return {"role": "assistant", "content": f"Thought: I follow the worked solution.\n{block}"}
 
 
 def _literal(value: object) -> str:
     """As Python, with an escape in any text at which CodeAgent would cut the reply or rewrite the code."""
-    special = r"<(?=/?code>)|(?<=Observation):|(?<=Calling tools):|(?<=final)_(?=answer)"
+    special = r"`|<(?=/?code>)|(?<=Observation):|(?<=Calling tools):|(?<=final)_(?=answer)"
     return re.sub(special, lambda found: f"\\x{ord(found[0]):02x}", repr(value))

@@ -6,7 +6,8 @@ import os
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from datetime import datetime
+from functools import cache, cached_property
 from typing import Any
 
 from maseval_hydra import runtime
@@ -69,11 +70,30 @@ class LiteLLM:
             request["extra_body"] = {"truncate": False, "shift": False, **request.get("extra_body", {})}
         own = {"model": model.id, "api_base": model.api_base, "api_key": self.key, "timeout": model.timeout}
         try:
-            response = await self.litellm.acompletion(**request, **own, max_retries=0, **{"no-log": True})
+            response = await self.litellm.acompletion(
+                **request, **own, max_retries=0, litellm_logging_obj=_no_log(model, request)
+            )
         except Exception as error:
             raise _failure(error) from error
         reply: dict[str, Any] = response.model_dump(warnings=False)
         return reply
+
+
+def _no_log(model: ModelConfig, request: dict[str, Any]) -> Any:
+    return _silent_logger()(model.id, request["messages"], False, "acompletion", datetime.now(), "", "")
+
+
+@cache
+def _silent_logger() -> type:
+    """litellm's record of one call, without its logging and pricing: those are ours, and took a third of its time."""
+    from litellm.litellm_core_utils.litellm_logging import Logging
+
+    async def nothing(*arguments: Any, **options: Any) -> None:
+        pass
+
+    skipped = ("pre_call", "post_call", "response_cost_calculator", "success_handler", "prepare_success_logging")
+    methods = dict.fromkeys(skipped, lambda *arguments, **options: None)
+    return type("Silent", (Logging,), methods | {"async_success_handler": nothing})
 
 
 def _failure(error: BaseException) -> ProviderError:

@@ -85,8 +85,8 @@ def test_grading_traces(provider, judge, capsys, truth):
     printed = capsys.readouterr().out
     for part in (
         "good: 6 of 8 points",
-        "PASS [1] It looked up the tide.",
-        "FAIL [2] It booked the ferry.",
+        "PASS  [1] It looked up the tide.",
+        "FAIL  [2] It booked the ferry.",
         "token F1 is 0.00",
     ):
         assert part in printed

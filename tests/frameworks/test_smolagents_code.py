@@ -86,3 +86,13 @@ def test_a_hyphenated_tool_is_callable_and_variables_outlast_a_turn():
     chat = SmolagentsCode().start(Seat("a", "", model, [tool], lambda name, args: f'[{{"a": "{name}"}}]'))
     assert [chat("one"), chat("two")] == ["ready", "get-rows"]
     assert "def get_rows()" in prompts[0]
+
+
+def test_code_between_fences():
+    overrides = "framework=smolagents_code", "framework.code_block_tags=null,markdown", "tasks.ids=code"
+    tagged, fenced = trials("model=reference", *overrides)
+    assert (tagged.passed, fenced.passed) == (True, True)
+    assert ["<code>" in record.spans[1].inputs["messages"][0]["content"] for record in (tagged, fenced)] == [
+        True,
+        False,
+    ]
