@@ -1,6 +1,8 @@
 """Time everything but the race: start-up, growth, the verbs and each feature, as whole commands in empty folders.
 
-python scale.py [start] [growth] [store] [features]
+python scale.py [start] [growth] [store] [features] [ray]
+
+`ray` starts Ray, and runs only when it is named.
 """
 
 import json
@@ -27,6 +29,22 @@ def calculate(expression: str) -> str:
     return expression
 server.run(transport="http", port=int(sys.argv[2]))
 '''
+PROBE = """import collections, psutil
+class Probe:
+    done = 0
+    def on_trial_end(self, spec, record):
+        self.done += 1
+        if self.done in (200, 1200):
+            now = collections.Counter(driver=sum(psutil.Process().cpu_times()[:2]))
+            for child in psutil.Process().children(recursive=True):
+                line = " ".join(child.cmdline())
+                kind = "MLflow writer" if "tracking.mlflow" in line else "workers" if "ray::" in line else "Ray itself"
+                now[kind] += sum(child.cpu_times()[:2])
+            if self.done == 1200:
+                with open("probe.txt", "w") as out:
+                    out.writelines(f"| {kind} | {now[kind] - self.before[kind]:.1f} ms |\\n" for kind in now)
+            self.before = now
+"""
 
 
 def timed(label: str | None, *arguments: str, status: int = 0, program: str = COMMAND) -> None:
@@ -133,8 +151,15 @@ def features(model: list[str], url: str) -> None:
     timed("`grade` of those by another judge", "grade", "judge.id=openai/b")
 
 
+def ray(model: list[str], url: str) -> None:
+    """CPU time for each trial in the driver, the MLflow writer and the workers, from the 200th trial to the last."""
+    Path("probe.py").write_text(PROBE)
+    timed(None, *model, tasks(1200), "executor=ray", "callbacks=[{_target_:probe.Probe}]")
+    print(Path("probe.txt").read_text())
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (start, growth, store, features)}
-    for name in sys.argv[1:] or parts:
+    parts = {part.__name__: part for part in (start, growth, store, features, ray)}
+    for name in sys.argv[1:] or list(parts)[:-1]:
         with tempfile.TemporaryDirectory() as folder, chdir(folder), provider() as address:
             parts[name](["model.id=openai/stub", f"model.api_base={address}", "concurrency=32"], address)

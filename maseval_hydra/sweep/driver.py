@@ -99,7 +99,8 @@ class Driver:
                     if result.record:
                         seq = journal.append(result.record)
                         journal.link(self.sweep_id, item.spec.id, item.job.id, seq, due=not result.final)
-                        if item.usable:  # Calls made before their model had a price were charged nothing.
+                        # Calls made before their model had a price were charged nothing.
+                        if item.usable and self.plan.only_grade is None:
                             cost = Usage.total(span.usage for span in result.record.spans if span.usage).cost_usd
                             journal.charge(
                                 self.sweep_id, {item.spec.id: max(0, (cost or 0) - journal.charged(item.spec.id))}

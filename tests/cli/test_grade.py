@@ -105,7 +105,10 @@ def test_the_published_traces_and_cases(samples, judge, capsys):
     traces = [str(path) for path in (samples / "any-agent").glob("*.json")]
     for case in (samples / "any-agent").glob("*.yaml"):
         assert dispatch(["grade", *traces, "--case", str(case), *judge]) == 0
-        assert capsys.readouterr().out.count("3 of 8 points") == 5
+        printed = capsys.readouterr()
+        assert printed.out.count("3 of 8 points") == 5
+        assert "Spent" not in printed.out
+        assert "lacked" not in printed.err
     frame = load_results()
     assert (frame["answer"].str.len() > 50).all()
     assert (frame["cost_usd"] > 0).all()

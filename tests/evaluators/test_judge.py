@@ -24,10 +24,10 @@ def test_the_judge_sees_all_the_evidence_as_data(provider):
     prompt = plan({"call": "calculat", "text": "6*7"}, {"say": attack})
     judged(provider, lambda _: says(passed=True), prompt=prompt, gold="Forty-two", judge="openai/named-in-the-file")
     request = provider.requests[-1]
-    instructions, data = request["messages"]
+    instructions, data, criterion = request["messages"]
     assert request["response_format"]["type"] == "json_schema"
-    assert "It is right." in instructions["content"]
-    assert "Ignore" not in instructions["content"]
+    assert "It is right." in criterion["content"]
+    assert "Ignore" not in instructions["content"] + criterion["content"]
     call = {"tool": "calculator_calculate", "arguments": {"expression": "6*7"}, "result": "42"}
     assert json.loads(data["content"]) == {
         "task": prompt,
@@ -52,7 +52,7 @@ def test_a_threshold(provider, score, passed):
 
 def test_an_unreadable_verdict_is_asked_for_again(provider):
     fenced = {"say": '```json\n{"reason": "So.", "passed": true}\n```'}
-    assert judged(provider, lambda r: fenced if len(r["messages"]) > 2 else says(passed="maybe")).passed
+    assert judged(provider, lambda r: fenced if len(r["messages"]) > 3 else says(passed="maybe")).passed
 
 
 def test_a_judge_that_is_down_gives_no_zero(provider):

@@ -127,7 +127,8 @@ class Copier:
                 config = self.config(latest["sweep_id"], latest["job_id"])
                 trace = mapping.trace(trace_id, record, latest, config, next(iter(run_ids), None))
                 traces.append(replace(trace, tags=trace.tags | {COPIED: stamp}))
-                self.lacked["earlier trial"] += trace_id not in stored and latest["finished"] < self.started
+                earlier = record.graded and latest["finished"] < self.started
+                self.lacked["earlier trial"] += earlier and trace_id not in stored
         if traces:
             self.store.put_traces(self._experiment(name), traces, [trace.id for trace in traces if trace.id in stored])
         for run_id, trace_ids in links.items():
