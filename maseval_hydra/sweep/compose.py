@@ -1,9 +1,11 @@
 """From overrides to one checked Config for each job. Hydra stops here."""
 
+import copy
 import importlib
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +21,9 @@ from hydra.core.config_store import ConfigStore
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
+from hydra.errors import ConfigCompositionException
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig, OmegaConf, open_dict
 from pydantic import ValidationError
 
 from maseval_hydra import secrets
@@ -88,9 +91,7 @@ def compose(
             )
     _refuse_too_many(given)
     (jobs,) = BasicSweeper.split_arguments(given, None)
-    parsed = {text: parser.parse_override(text) for text in {text for job in jobs for text in job}}
-    repository = CachingConfigRepository(loader.repository)
-    return master.hydra, [checked(_job(loader, repository, name, [parsed[text] for text in job])) for job in jobs]
+    return master.hydra, list(map(checked, _job_configs(loader, parser, name, jobs)))
 
 
 def _refuse_too_many(overrides: list[Override]) -> None:
@@ -102,23 +103,36 @@ def _refuse_too_many(overrides: list[Override]) -> None:
         raise InputError(f"a sweep may have at most {MAX_JOBS:,} jobs; split it")
 
 
-def _job(
-    loader: ConfigLoaderImpl, repository: CachingConfigRepository, name: str, overrides: list[Override]
-) -> DictConfig:
-    """Hydra's composing, without reading each file and merging Hydra's own settings again for every job."""
-    found = create_defaults_list(repository, name, overrides, prepend_hydra=True, skip_missing=False)
-    ours = [default for default in found.defaults if not (default.package or "").startswith("hydra")]
-    config = OmegaConf.merge(*(loader._load_single_config(default, repository).config for default in ours))
-    assert isinstance(config, DictConfig)
-    OmegaConf.set_struct(config, True)
-    loader._apply_overrides_to_config(found.config_overrides, config)
-    return config
+def _job_configs(
+    loader: ConfigLoaderImpl, parser: OverridesParser, name: str, jobs: list[list[str]]
+) -> Iterator[DictConfig]:
+    """Hydra's composing, with each file read once, each choice of groups merged once, and none of its own keys."""
+    repository, parse = CachingConfigRepository(loader.repository), cache(parser.parse_override)
+
+    @cache
+    def is_choice(text: str) -> bool:
+        return repository.group_exists(parse(text).key_or_group) and not isinstance(parse(text).value(), dict)
+
+    @lru_cache(maxsize=64)
+    def merged(*choices: str) -> Any:
+        listed = partial(create_defaults_list, repository, name, list(map(parse, choices)), skip_missing=False)
+        try:
+            defaults = listed(prepend_hydra=False).defaults
+        except ConfigCompositionException:  # An experiment chooses from Hydra's groups too.
+            defaults = [d for d in listed(prepend_hydra=True).defaults if not (d.package or "").startswith("hydra")]
+        return OmegaConf.merge(*(loader._load_single_config(default, repository).config for default in defaults))
+
+    for job in jobs:
+        config = copy.deepcopy(merged(*filter(is_choice, job)))
+        OmegaConf.set_struct(config, True)
+        loader._apply_overrides_to_config([parse(text) for text in job if not is_choice(text)], config)
+        yield config
 
 
 def checked(config: DictConfig) -> Config:
-    data: Any = OmegaConf.to_container(
-        OmegaConf.masked_copy(config, [str(k) for k in config if k != "hydra"]), resolve=True
-    )
+    with open_dict(config):
+        config.pop("hydra", None)
+    data: Any = OmegaConf.to_container(config, resolve=True)
     if group := next((group for group in GROUPS if isinstance(data.get(group), str)), None):
         raise InputError(choosing(group, data[group]))
     for key, value in flatten(data).items():

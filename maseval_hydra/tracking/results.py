@@ -107,7 +107,7 @@ def _trials(db: sqlite3.Connection, sweeps: Sequence[str], attempts: bool, detai
     selected = [f"m.{name}" if name in FROM_MEMBER else f"r.{name.replace('record', 'seq')}" for name in names]
     query = f"""SELECT {", ".join(selected)}, m.due, m.position FROM members m
         LEFT JOIN records r ON {"r.trial_id = m.trial_id" if attempts else "r.seq = m.record"} WHERE m.sweep_id = ?"""
-    rows = [row for sweep in sweeps for row in sorted(db.execute(query, (sweep,)), key=lambda row: row[-1] or 0)]
+    rows = (row for sweep in sweeps for row in sorted(db.execute(query, (sweep,)), key=lambda row: row[-1] or 0))
     frame = pd.DataFrame(rows, columns=[*names, "due", "position"])
     for name in set(NESTED) & set(names):
         empty = "{}" if name == "agents" else "[]"

@@ -183,3 +183,11 @@ def test_code_that_was_imported_and_then_edited_is_imported_anew(monkeypatch, fo
     Path("early.py").write_text('def tool() -> int:\n    "Doc."\n    return 22\n')
     planned(write_tasks({"prompt": "a", "tools": [{"_target_": "early.tool"}]}), "model=reference")
     assert sys.modules["early"].tool() == 22
+
+
+def test_an_experiment_may_choose_from_hydras_groups():
+    Path("experiments").mkdir()
+    Path("experiments/mine.yaml").write_text(
+        "defaults: [{override /hydra/job_logging: none}, {override /model: reference}]"
+    )
+    assert planned(write_tasks("a"), "experiment=mine").jobs[0].params["model.id"] == "reference"
