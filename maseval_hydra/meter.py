@@ -51,6 +51,7 @@ class Meter:
         self.not_applied: set[str] = set()
         self.stopped: Stopped | None = None
         self.in_flight: set[Future[Any]] = set()
+        self._watched: set[threading.Thread] = set()
         self._calls, self._tokens, self._usd = 0, 0, 0.0
         self._lock = threading.Lock()
 
@@ -88,17 +89,20 @@ class Meter:
         if self.limits.seconds is None:
             return function()
         thread, future = in_thread(function)
+        self._watched.add(thread)
         while (left := self.limits.seconds - self.clock.shift()) > 0:
             thread.join(max(left, 0.01))
             if future.done():
+                self._watched.discard(thread)
                 return future.result()
         try:
             self.stop("limit", f"reached limits.seconds={self.limits.seconds:g}")
         finally:
             for call in list(self.in_flight):
                 call.cancel()
-            if not future.done():  # A busy loop would hold the interpreter for the rest of the sweep.
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(Stopped))
+            # A busy loop would hold the interpreter for the rest of the sweep.
+            for busy in filter(threading.Thread.is_alive, self._watched - {threading.current_thread()}):
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(busy.ident or 0), ctypes.py_object(Stopped))
 
     def finish(self) -> list[Span]:
         """The spans, once calls still under way in other agents have been answered and counted."""

@@ -25,7 +25,7 @@ def main(args: argparse.Namespace) -> int:
     latest = frame[frame["sweep_id"] == frame["sweep_id"].iloc[-1]]
     row = latest.loc[latest["passed"].fillna(False).idxmin()]
     with closing(Journal.existing()) as journal:
-        out.print(transcript(row, journal.record(int(row["record"])), args.full))
+        out.print(transcript(row, journal.record(row["record"]), args.full))
     if len(frame) > 1:
         keys = [key for key in ("task_id", "topology", "framework", "model", "seed") if frame[key].nunique() > 1]
         example = " ".join(f"{key}={row[key]}" for key in keys) or f"trial_id={row['trial_id']}"

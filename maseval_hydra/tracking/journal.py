@@ -79,7 +79,7 @@ class Journal:
         return list(map(Attempt._make, self.db.execute(query, (trial_id,))))
 
     def record(self, seq: int) -> TrialRecord:
-        return decode(self.db.execute("SELECT body FROM bodies WHERE seq = ?", (seq,)).fetchone()[0])
+        return decode(self.db.execute("SELECT body FROM bodies WHERE seq = ?", (int(seq),)).fetchone()[0])
 
     def is_renewing(self, sweep_id: str) -> bool:
         return bool(self.db.execute("SELECT 1 FROM sweeps WHERE id = ? AND renewing", (sweep_id,)).fetchone())

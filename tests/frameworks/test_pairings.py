@@ -103,7 +103,7 @@ def test_a_loop_gets_exactly_the_calls_allowed(cast, provider):
 def test_a_bug_in_a_tool_is_an_environment_error(cast):
     [record] = cast.run([{"call": "tally_crash"}, ANSWER])
     assert (record.status, record.passed) == ("environment_error", None)
-    assert record.error == "tally_crash failed: KeyError: 'missing'"
+    assert record.error == "tally_crash failed: KeyError: 'missing' (toolsets.py, line 28)"
     cast.assert_metered([record])
 
 
