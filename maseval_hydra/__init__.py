@@ -2,6 +2,7 @@
 
 import os
 import pkgutil
+import warnings
 from typing import Any
 
 # These libraries read their switches when imported, and would otherwise contact their makers.
@@ -14,6 +15,8 @@ for _name, _value in {
     "FASTMCP_CHECK_FOR_UPDATES": "off",
 }.items():
     os.environ.setdefault(_name, _value)
+# smolagents imports a progress bar that it never shows, which then asks notebooks for a widget.
+warnings.filterwarnings("ignore", "IProgress not found")
 
 _HOMES = {
     "run": "launch",

@@ -38,11 +38,13 @@ def nodes(tmp_path_factory, monkeypatch):
     processes = []
     for role in (["--head", "--port=6399", "--include-dashboard=false"], [f"--address={ADDRESS}"]):
         log = home / f"{len(processes)}.log"
+        quiet["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = str(len(processes))  # Without it, no node may join.
         with log.open("w") as out:
             processes.append(
                 psutil.Popen([RAY, "start", *role, *common], cwd=home, env=os.environ | quiet, stdout=out, stderr=out)
             )
-        wait_until(lambda log=log: "Ray runtime started" in log.read_text())
+        wait_until(lambda log=log: "Ray runtime started" in log.read_text() or processes[-1].poll() is not None)
+        assert processes[-1].poll() is None, log.read_text()
     yield processes
     for process in processes:
         kill(process)
