@@ -13,6 +13,7 @@ from maseval_hydra.errors import InputError, explain
 from maseval_hydra.sweep.checks import missing_extra
 
 QUIET: dict[str, Any] = {"log_to_driver": False, "logging_level": "ERROR"}
+TOKEN = os.urandom(32).hex()  # Without one, Ray makes its own and says so on the terminal.
 
 
 def connect(address: str | None) -> None:
@@ -20,7 +21,6 @@ def connect(address: str | None) -> None:
         raise missing_extra("executor=ray", "ray")
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     if not address:
-        os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "error")
         os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # Despite its name: stay on 127.0.0.1.
     from unittest.mock import patch
 
@@ -37,7 +37,7 @@ def connect(address: str | None) -> None:
             home = tempfile.TemporaryDirectory(prefix="maseval-hydra-ray-")
             runtime.at_sweep_end(home.cleanup)
             Path(home.name, "ray_bootstrap_config.yaml").write_text("{}")
-            with patch.dict(os.environ, HOME=home.name, RAY_USAGE_STATS_ENABLED="0"):
+            with patch.dict(os.environ, HOME=home.name, RAY_USAGE_STATS_ENABLED="0", RAY_AUTH_TOKEN=TOKEN):
                 ray.init("local", include_dashboard=False, object_store_memory=2**28, **QUIET)
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(f"cannot use Ray at {address or 'this machine'}: {explain(error)}") from error
