@@ -130,7 +130,7 @@ def test_instructions_and_earlier_turns_go_before_the_prompt_of_a_function_that_
 
 def test_a_crash_is_an_agent_error(own):
     record = own("broken")
-    assert (record.status, record.error) == ("agent_error", "ZeroDivisionError: division by zero")
+    assert (record.status, record.error) == ("agent_error", "ZeroDivisionError: division by zero (mine.py, line 51)")
 
 
 def test_the_shorter_target_names_the_same_trial(own):
