@@ -1,9 +1,11 @@
 """A table of trials as a file."""
 
-import json
+import codecs
+from itertools import groupby
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.csv
 
 from maseval_hydra.errors import InputError
 from maseval_hydra.tracking.results import NESTED
@@ -13,6 +15,7 @@ FORMULA = r"^([=+\-@\t\r]|\s+[=+\-@])"
 
 
 def write_table(frame: pd.DataFrame, path: Path) -> None:
+    """The frame's nested cells are JSON text."""
     writers = {".jsonl": _jsonl, ".csv": _csv, ".parquet": _parquet}
     if path.suffix.lower() not in writers:
         raise InputError(f"cannot tell a format from {path.name}; end it in {', '.join(writers)}")
@@ -24,23 +27,32 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
 
 
 def _jsonl(frame: pd.DataFrame, path: Path) -> None:
-    frame.to_json(path, orient="records", lines=True, double_precision=15)
+    """The nested cells are JSON already, and are set between the others as they are."""
+    parts: list[list[str]] = []
+    for nested, names in groupby(frame, NESTED.__contains__):
+        if nested:
+            parts += [(f'"{name}":' + frame[name]).tolist() for name in names]
+        else:
+            lines = frame[list(names)].to_json(orient="records", lines=True, double_precision=15)
+            parts.append([line[1:-1] for line in lines.split("\n") if line])
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(f"{{{','.join(row)}}}\n" for row in zip(*parts, strict=True))
 
 
 def _parquet(frame: pd.DataFrame, path: Path) -> None:
-    _flat(frame).to_parquet(path, index=False)
+    _typed(frame).to_parquet(path, index=False)
 
 
 def _csv(frame: pd.DataFrame, path: Path) -> None:
-    flat = _flat(frame)
+    frame = _typed(frame)
     name: str
-    for name in set(flat.select_dtypes("str")) - set(NESTED):
-        flat[name] = flat[name].str.replace(FORMULA, r"'\1", regex=True)
-    flat.to_csv(path, index=False, encoding="utf-8-sig")
+    for name in set(frame.select_dtypes("str")) - set(NESTED):
+        frame[name] = frame[name].str.replace(FORMULA, r"'\1", regex=True)
+    with path.open("wb") as file:
+        file.write(codecs.BOM_UTF8)  # Without it, Excel garbles accents.
+        pyarrow.csv.write_csv(pyarrow.Table.from_pandas(frame, preserve_index=False), file)
 
 
-def _flat(frame: pd.DataFrame) -> pd.DataFrame:
-    """Nested cells as JSON text, as their keys differ from row to row."""
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    nested = {name: frame[name].map(encode).astype("str") for name in NESTED}
-    return frame.assign(**nested).astype({name: "str" for name in frame if frame[name].dtype == object})
+def _typed(frame: pd.DataFrame) -> pd.DataFrame:
+    """A column of mixed or missing values as text."""
+    return frame.astype({name: "str" for name in frame if frame[name].dtype == object})

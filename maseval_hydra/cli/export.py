@@ -17,7 +17,7 @@ def main(args: argparse.Namespace) -> int:
     from maseval_hydra.terminal import count, tell
     from maseval_hydra.tracking.results import load_results
 
-    frame = load_results(*args.filters, everything=args.all, planned=True, attempts=args.attempts)
+    frame = load_results(*args.filters, everything=args.all, planned=True, attempts=args.attempts, parse=False)
     write_table(ran := frame[frame["status"] != "not_run"], args.out)
     tell(f"Wrote {count(len(ran), 'trial')} to {args.out}.")
     if len(ran) < len(frame):

@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -45,6 +46,7 @@ def load_results(
     planned: bool = False,
     attempts: bool = False,
     details: bool = True,
+    parse: bool = True,
     folder: str | Path = ".",
 ) -> pd.DataFrame:
     """One row per trial, the latest attempt of each, from the latest sweep.
@@ -57,6 +59,7 @@ def load_results(
         planned: Also give trials that were asked for and not run, with the status `not_run`.
         attempts: Give every attempt, not only the latest.
         details: Include `agents` and `evaluations`.
+        parse: Give nested cells as dicts and lists, not as JSON text.
         folder: The folder that holds `mlruns/`.
     """
     wanted = parse_filters(filters)
@@ -75,6 +78,9 @@ def load_results(
         frame[column] = jobs[key].infer_objects().to_numpy()[frame["job"]]
     for key in wanted.keys() & set(jobs) - set(COLUMNS):
         frame[key] = jobs[key].to_numpy()[frame["job"]]
+    tags = frame["tags"]
+    if any(key.startswith("tags.") for key in wanted):
+        frame["tags"] = _parsed(tags)
     filterable = {*COLUMNS, *jobs} - set(NESTED)
     if planned:
         waiting = frame["due"].astype(bool) & (frame["passed"].notna() | frame["status"].isna())
@@ -90,9 +96,16 @@ def load_results(
     frame = select(frame, wanted, filterable)
     if filters and frame.empty:
         raise InputError(f"no trial matches {' '.join(filters)}")
+    frame["tags"] = tags[frame.index]
+    for name in set(NESTED) & set(frame) if parse else ():
+        frame[name] = _parsed(frame[name])
     used = jobs.iloc[frame["job"].unique()]
     settings = {key: jobs[key].infer_objects().to_numpy()[frame["job"]] for key in _differing(used)}
     return frame[[column for column in COLUMNS if column in frame]].assign(**settings).reset_index(drop=True)
+
+
+def _parsed(texts: "pd.Series[str]") -> "pd.Series[Any]":
+    return pd.Series(json.loads(f"[{','.join(texts.tolist())}]"), texts.index, dtype=object)
 
 
 def _jobs(db: sqlite3.Connection, sweeps: Sequence[str]) -> pd.DataFrame:
@@ -111,7 +124,7 @@ def _trials(db: sqlite3.Connection, sweeps: Sequence[str], attempts: bool, detai
     frame = pd.DataFrame(rows, columns=[*names, "due", "position"])
     for name in set(NESTED) & set(names):
         empty = "{}" if name == "agents" else "[]"
-        frame[name] = pd.Series(json.loads(f"[{','.join(frame[name].fillna(empty))}]"), dtype=object)
+        frame[name] = frame[name].astype("str").fillna(empty)
     numbers = dict.fromkeys((*COUNTS, "record"), "Int64") | dict.fromkeys(MEASURES, "float64")
     return frame.astype(numbers | {"passed": "boolean", "status": "str"})
 
