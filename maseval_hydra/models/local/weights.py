@@ -46,7 +46,7 @@ def free_memory() -> int:
 
 
 def check_memory(name: str, quantised_size: float) -> None:
-    needed, free = 3 * quantised_size, free_memory()  # The weights in two layouts, and recent prompts.
+    needed, free = 5 * quantised_size, free_memory()  # The weights in two layouts, and prompts of 3,000 tokens.
     if free < needed:
         raise InputError(
             f"{name} needs {needed / GB:.1f} GB of memory and {free / GB:.1f} GB is free; "
