@@ -98,5 +98,7 @@ def _parsed(value: Any) -> Any:
     return value
 
 
-def _ns(moment: int | str) -> int:
-    return int(moment) if str(moment).isdigit() else round(datetime.fromisoformat(str(moment)).timestamp() * 1e6) * 1000
+def _ns(moment: float | str) -> int:
+    if isinstance(moment, str) and not moment.isdigit():
+        return round(datetime.fromisoformat(moment).timestamp() * 1e6) * 1000
+    return int(moment)

@@ -56,6 +56,7 @@ def spans(attributes, at=lambda i: 1_700_000_000_000_000_000 + i):
 SHAPES = {
     "spans": spans(INFERENCE, lambda i: f"2026-03-01T10:00:0{i}.5Z"),
     "strings": list(map(json.dumps, reversed(spans(INFERENCE)))),
+    "floats": spans(INFERENCE, lambda i: 1.7e18 + i * 1e9),
     "object": {"spans": spans(INFERENCE), "final_output": "3.449 m at 14:10"},
     "telemetry": {"spans": spans(TELEMETRY), "final_output": None},
 }
