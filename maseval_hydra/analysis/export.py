@@ -12,6 +12,7 @@ from maseval_hydra.tracking.results import NESTED
 
 # A spreadsheet would run a cell that starts so; an apostrophe in front keeps it text.
 FORMULA = r"^([=+\-@\t\r]|\s+[=+\-@])"
+ROWS_AT_ONCE = 5_000
 
 
 def write_table(frame: pd.DataFrame, path: Path) -> None:
@@ -27,6 +28,12 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
 
 
 def _jsonl(frame: pd.DataFrame, path: Path) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        for start in range(0, len(frame), ROWS_AT_ONCE):
+            file.writelines(_json_lines(frame.iloc[start : start + ROWS_AT_ONCE]))
+
+
+def _json_lines(frame: pd.DataFrame) -> list[str]:
     """The nested cells are JSON already, and are set between the others as they are."""
     parts: list[list[str]] = []
     for nested, names in groupby(frame, NESTED.__contains__):
@@ -35,8 +42,7 @@ def _jsonl(frame: pd.DataFrame, path: Path) -> None:
         else:
             lines = frame[list(names)].to_json(orient="records", lines=True, double_precision=15)
             parts.append([line[1:-1] for line in lines.split("\n") if line])
-    with path.open("w", encoding="utf-8") as file:
-        file.writelines(f"{{{','.join(row)}}}\n" for row in zip(*parts, strict=True))
+    return [f"{{{','.join(row)}}}\n" for row in zip(*parts, strict=True)]
 
 
 def _parquet(frame: pd.DataFrame, path: Path) -> None:
@@ -47,7 +53,7 @@ def _csv(frame: pd.DataFrame, path: Path) -> None:
     frame = _typed(frame)
     name: str
     for name in set(frame.select_dtypes("str")) - set(NESTED):
-        frame[name] = frame[name].str.replace(FORMULA, r"'\1", regex=True)
+        frame[name] = frame[name].mask(frame[name].str.match(FORMULA), "'" + frame[name])
     with path.open("wb") as file:
         file.write(codecs.BOM_UTF8)  # Without it, Excel garbles accents.
         pyarrow.csv.write_csv(pyarrow.Table.from_pandas(frame, preserve_index=False), file)

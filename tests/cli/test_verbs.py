@@ -16,7 +16,7 @@ tool_calls input_tokens cached_tokens output_tokens cost_usd judge_cost_usd tags
 HOSTILE = '=HYPERLINK("x")\n[bold]é\x1b[2J, 42 \ud800'
 
 
-def test_reading_results(provider, capsys):
+def test_reading_results(provider, capsys, monkeypatch):
     delegating = plan({"call": "specialist", "text": sums(1)[0]}, {"say": HOSTILE})
     tasks = write_tasks({"prompt": delegating, "tags": {"kind": "odd"}}, plan({"say": "-1"}), plan({"fail": [400] * 9}))
     run([tasks, *provider.overrides, "tasks.limit=1", "name=earlier"])
@@ -37,6 +37,7 @@ def test_reading_results(provider, capsys):
     with pytest.raises(InputError, match="no trial matches topology=debate"):
         load_results("topology=debate")
 
+    monkeypatch.setattr("maseval_hydra.analysis.export.ROWS_AT_ONCE", 4)
     for name in ("t.jsonl", "t.csv", "t.parquet"):
         assert dispatch(["export", "--out", name]) == 0
         assert list(read_results(Path(name), True)["passed"]) == [True, True, False, False, pd.NA, pd.NA]
