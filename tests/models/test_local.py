@@ -5,7 +5,7 @@ import jsonschema
 import pytest
 
 from maseval_hydra.errors import ProviderError
-from maseval_hydra.models.local import Local
+from maseval_hydra.models.local import Local, engine
 
 SCHEMA = {
     "type": "object",
@@ -52,3 +52,18 @@ def test_a_real_model_keeps_to_the_settings():
     assert stopped["message"]["content"] == whole["message"]["content"].partition(stop)[0]
     with pytest.raises(ProviderError, match="maximum context length"):
         ask("word " * 9000)
+
+
+@pytest.mark.slow
+@pytest.mark.download
+@pytest.mark.parametrize("under_way", [False, True])
+def test_memory_does_not_grow_with_the_number_of_calls(monkeypatch, under_way):
+    """Each of these calls leaves some 20 MB in the cache of mistralrs."""
+    monkeypatch.setattr(engine, "WORTH_FREEING", 150e6)
+    monkeypatch.setattr(engine, "free_memory", lambda: 0 if under_way else 1e12)
+    earlier = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hello"}] * under_way
+    sizes = []
+    for number in range(40):
+        ask("", messages=[*earlier, {"role": "user", "content": "apple " * 600 + str(number)}], max_tokens=1)
+        sizes.append(engine.resident())
+    assert max(sizes) - sizes[0] < 400e6

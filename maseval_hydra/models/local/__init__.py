@@ -1,7 +1,6 @@
 """`model=local`: an open model, run in this process on the CPU by mistralrs."""
 
 import asyncio
-import os
 import signal
 import sys
 import threading
@@ -10,7 +9,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Any
 
-from maseval_hydra.errors import InputError, ProviderError, explain
+from maseval_hydra.errors import ProviderError, explain
 from maseval_hydra.models.local import prompt
 from maseval_hydra.models.local.prompt import Json
 
@@ -20,7 +19,7 @@ DEFAULTS = {"temperature": 0.0, "max_tokens": 512}
 SAMPLING = {*DEFAULTS, "top_p", "top_k", "min_p", "presence_penalty", "frequency_penalty"}
 SUPPORTED = {*SAMPLING, "messages", "tools", "tool_choice", "parallel_tool_calls", "stop", "response_format"}
 
-_runners: dict[str, Any] = {}
+_engines: dict[str, Any] = {}
 _generating = threading.Lock()
 
 
@@ -37,26 +36,6 @@ def ctrl_c_kills() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
 
 
-def load(name: str, tell: Callable[[str], None]) -> Any:
-    os.environ.setdefault("RUST_LOG", "off")
-    # Workers that spin while they wait are many times slower as soon as anything else wants a core.
-    os.environ.setdefault("CANDLE_BARRIER_POOL_SPIN_LIMIT", "0")
-    from mistralrs import ModelDType, Runner, Which
-
-    from maseval_hydra.models.local.quantise import WEIGHTS
-    from maseval_hydra.models.local.weights import quantised, release_pages
-
-    folder = quantised(name, tell)
-    tell(f"Loading {name}")
-    try:
-        which: Any = Which.Plain(model_id=str(folder), from_uqff=WEIGHTS, dtype=ModelDType.F32)
-        runner = Runner(which, max_seqs=1, prefix_cache_n=4, token_source="none")
-    except ValueError as error:
-        raise InputError(f"cannot load {name} from {folder}: {error}; use a dense, Llama-like chat model") from error
-    release_pages(folder / WEIGHTS)
-    return runner
-
-
 class Local:
     max_in_flight: int | None = 1
 
@@ -64,9 +43,14 @@ class Local:
         self.name = name
 
     def prepare(self, tell: Callable[[str], None]) -> None:
-        if self.name not in _runners:
+        from maseval_hydra.models.local.engine import Engine
+        from maseval_hydra.models.local.weights import quantised
+
+        if self.name not in _engines:
             with ctrl_c_kills():
-                _runners[self.name] = load(self.name, tell)
+                folder = quantised(self.name, tell)
+                tell(f"Loading {self.name}")
+                _engines[self.name] = Engine(folder)
 
     async def send(self, request: Json) -> Json:
         request = {key: value for key, value in request.items() if value is not None}
@@ -96,7 +80,9 @@ class Local:
     def _generate(self, request: Json, abandoned: threading.Event) -> Json:
         from mistralrs import ChatCompletionRequest
 
-        runner, messages, grammar = _runners[self.name], prompt.messages(request), prompt.grammar(request)
+        engine, messages, grammar = _engines[self.name], prompt.messages(request), prompt.grammar(request)
+        engine.make_room(new_conversation=all(message["role"] != "assistant" for message in messages))
+        runner = engine.runner
         limit = min(MAX_CONTEXT, runner.max_sequence_length())
         length = sum(len(runner.tokenize_text(m["content"], False, None)) + TOKENS_AROUND_A_MESSAGE for m in messages)
         if length >= limit:

@@ -1,11 +1,8 @@
 """Gets a local model's files: downloads them, checks that they fit, and quantises them once."""
 
-import ctypes
 import gc
 import hashlib
-import mmap
 import shutil
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -46,7 +43,7 @@ def free_memory() -> int:
 
 
 def check_memory(name: str, quantised_size: float) -> None:
-    needed, free = 5 * quantised_size, free_memory()  # The weights in two layouts, and prompts of 3,000 tokens.
+    needed, free = 5 * quantised_size, free_memory()  # The weights in two layouts, and the prompts' cache.
     if free < needed:
         raise InputError(
             f"{name} needs {needed / GB:.1f} GB of memory and {free / GB:.1f} GB is free; "
@@ -138,12 +135,3 @@ def quantised(name: str, tell: Callable[[str], None]) -> Path:
         raise InputError(f"cannot store {name}: {error}; set XDG_CACHE_HOME to a folder you can write to") from error
     check_memory(name, sum(file.stat().st_size for file in target.iterdir()))
     return target
-
-
-def release_pages(file: Path) -> None:
-    """mistralrs copies the weights, yet leaves their file mapped, where it counts as a third of our memory."""
-    if sys.platform == "linux":
-        for region in psutil.Process().memory_maps(grouped=False):
-            if region.path == str(file.resolve()):
-                start = ctypes.c_void_p(int(region.addr.partition("-")[0], 16))
-                ctypes.CDLL(None).madvise(start, ctypes.c_size_t(region.size), mmap.MADV_DONTNEED)
