@@ -59,8 +59,7 @@ def test_a_real_model_keeps_to_the_settings():
 @pytest.mark.parametrize("under_way", [False, True])
 def test_memory_does_not_grow_with_the_number_of_calls(monkeypatch, under_way):
     """Each of these calls leaves some 20 MB in the cache of mistralrs."""
-    monkeypatch.setattr(engine, "WORTH_FREEING", 150e6)
-    monkeypatch.setattr(engine, "free_memory", lambda: 0 if under_way else 1e12)
+    monkeypatch.setattr(engine, "PROMPT_CACHE", 250e6)
     earlier = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hello"}] * under_way
     sizes = []
     for number in range(40):

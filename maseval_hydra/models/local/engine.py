@@ -12,10 +12,7 @@ import psutil
 
 from maseval_hydra.errors import InputError
 from maseval_hydra.models.local.quantise import WEIGHTS
-from maseval_hydra.models.local.weights import GB, free_memory
-
-WORTH_FREEING = 1.5 * GB
-ONE_LONG_CALL = 2.5 * GB
+from maseval_hydra.models.local.weights import PROMPT_CACHE
 
 
 def resident() -> int:
@@ -30,9 +27,9 @@ class Engine:
     def make_room(self, new_conversation: bool) -> None:
         """On a CPU, mistralrs never evicts a prompt from its cache, and only loading the model again empties it.
 
-        A conversation under way would then have to be read again, so it keeps the cache while there is memory.
+        A conversation under way would then have to be read again, so it is better done early, between two.
         """
-        if resident() - self.loaded > WORTH_FREEING and (new_conversation or free_memory() < ONE_LONG_CALL):
+        if resident() - self.loaded > (PROMPT_CACHE / 2 if new_conversation else PROMPT_CACHE):
             self._unload()
             self._load()
 

@@ -19,6 +19,7 @@ from maseval_hydra.models.local.quantise import quantise, tensors
 GB = 1e9
 FILES: dict[str, Any] = {"allow_patterns": ["*.safetensors", "*.json", "*.jinja"], "ignore_patterns": ["*/*"]}
 QUANTISED_SHARE = 0.3  # of the 16-bit weights' size
+PROMPT_CACHE, ONE_CALL = 3 * GB, 1 * GB
 CGROUPS = Path("/sys/fs/cgroup")
 MEMBERSHIP = Path("/proc/self/cgroup")
 
@@ -43,8 +44,8 @@ def free_memory() -> int:
 
 
 def check_memory(name: str, quantised_size: float) -> None:
-    needed, free = 5 * quantised_size, free_memory()  # The weights in two layouts, and the prompts' cache.
-    if free < needed:
+    needed = 2.6 * quantised_size + PROMPT_CACHE + ONE_CALL  # mistralrs holds the weights in two layouts.
+    if (free := free_memory()) < needed:
         raise InputError(
             f"{name} needs {needed / GB:.1f} GB of memory and {free / GB:.1f} GB is free; "
             "free some, or use a hosted model or model=reference"
