@@ -60,6 +60,8 @@ def test_a_real_model_keeps_to_the_settings():
 def test_memory_does_not_grow_with_the_number_of_calls(monkeypatch, under_way):
     """Each of these calls leaves some 20 MB in the cache of mistralrs."""
     monkeypatch.setattr(engine, "PROMPT_CACHE", 250e6)
+    monkeypatch.setattr(engine, "free_memory", lambda: 0)
+    monkeypatch.setattr("maseval_hydra.models.local._engines", {})
     earlier = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hello"}] * under_way
     sizes = []
     for number in range(40):

@@ -12,7 +12,7 @@ import psutil
 
 from maseval_hydra.errors import InputError
 from maseval_hydra.models.local.quantise import WEIGHTS
-from maseval_hydra.models.local.weights import PROMPT_CACHE
+from maseval_hydra.models.local.weights import PROMPT_CACHE, free_memory
 
 
 def resident() -> int:
@@ -27,9 +27,9 @@ class Engine:
     def make_room(self, new_conversation: bool) -> None:
         """On a CPU, mistralrs never evicts a prompt from its cache, and only loading the model again empties it.
 
-        A conversation under way would then have to be read again, so it is better done early, between two.
+        A conversation under way must then be read again, which takes minutes, so it is given more room.
         """
-        if resident() - self.loaded > (PROMPT_CACHE / 2 if new_conversation else PROMPT_CACHE):
+        if resident() - self.loaded > (PROMPT_CACHE / 2 if new_conversation else self.room):
             self._unload()
             self._load()
 
@@ -45,7 +45,7 @@ class Engine:
         except ValueError as error:
             raise InputError(f"cannot load {self.folder}: {error}; use a dense, Llama-like chat model") from error
         release_pages(self.folder / WEIGHTS)
-        self.loaded = resident()
+        self.loaded, self.room = resident(), max(PROMPT_CACHE, free_memory() / 2)
 
     def _unload(self) -> None:
         """A thread of mistralrs frees the model a moment later. Wait for it, or two copies would be in memory."""
