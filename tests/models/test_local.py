@@ -1,5 +1,6 @@
 import asyncio
 import json
+import traceback
 
 import jsonschema
 import pytest
@@ -50,8 +51,11 @@ def test_a_real_model_keeps_to_the_settings():
     stop = " ".join(whole["message"]["content"].split()[2:4])
     (stopped,) = ask("Tell a story.", max_tokens=8, stop=[stop])["choices"]
     assert stopped["message"]["content"] == whole["message"]["content"].partition(stop)[0]
-    with pytest.raises(ProviderError, match="maximum context length"):
+    with pytest.raises(ProviderError, match="maximum context length") as overflow:
         ask("word " * 9000)
+    kept = [value for frame, _ in traceback.walk_tb(overflow.tb) for value in frame.f_locals.values()]
+    (loaded,) = (value for value in kept if isinstance(value, engine.Engine))
+    assert not any(value is loaded.runner for value in kept)
 
 
 @pytest.mark.slow

@@ -82,9 +82,8 @@ class Local:
 
         engine, messages, grammar = _engines[self.name], prompt.messages(request), prompt.grammar(request)
         engine.make_room(new_conversation=all(message["role"] != "assistant" for message in messages))
-        runner = engine.runner
-        limit = min(MAX_CONTEXT, runner.max_sequence_length())
-        length = sum(len(runner.tokenize_text(m["content"], False, None)) + TOKENS_AROUND_A_MESSAGE for m in messages)
+        limit = min(MAX_CONTEXT, engine.runner.max_sequence_length())
+        length = sum(engine.tokens(message["content"]) + TOKENS_AROUND_A_MESSAGE for message in messages)
         if length >= limit:
             raise ProviderError(f"the model's maximum context length is {limit} tokens; the prompt has {length}", 400)
         sampling: Json = DEFAULTS | {key: request[key] for key in SAMPLING & request.keys()}
@@ -101,7 +100,7 @@ class Local:
         )
         text = ""
         # Dropping the stream ends the generation.
-        for chunk in () if abandoned.is_set() else runner.send_chat_completion_request(asked):
+        for chunk in () if abandoned.is_set() else engine.runner.send_chat_completion_request(asked):
             text += chunk.choices[0].delta.content or ""
             if reason := chunk.choices[0].finish_reason:
                 counts = ("prompt_tokens", "completion_tokens", "total_tokens")

@@ -20,9 +20,14 @@ def resident() -> int:
 
 
 class Engine:
+    """Keep `runner` in no variable: a traceback would then keep a whole model in memory after it is unloaded."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._load()
+
+    def tokens(self, text: str) -> int:
+        return len(self.runner.tokenize_text(text, False, None))
 
     def make_room(self, new_conversation: bool) -> None:
         """On a CPU, mistralrs never evicts a prompt from its cache, and only loading the model again empties it.
