@@ -63,7 +63,8 @@ def compare(frame: pd.DataFrame, baseline: dict[str, str] | None = None, cluster
     for settings, tally in groups:
         own = {name: settings[name] for name in varying or names}
         conditions.append(summarise(trials, tally, own, label(own), is_reference(settings)))
-    for each, mark in zip(conditions, frontier(conditions, "cost_per_trial"), strict=True):
+    spend = "tokens_per_trial" if all(each.cost_per_trial == 0 for each in conditions) else "cost_per_trial"
+    for each, mark in zip(conditions, frontier(conditions, spend), strict=True):
         each.frontier = mark
     paired, alone = baselines.pairs(chosen, [settings for settings, _ in groups])
     shared = {name: value for name, value in every[0].items() if name not in varying}

@@ -168,6 +168,14 @@ def test_the_frontier_takes_no_unknown_cost_as_free():
     assert [each.cost_ratio for each in result.comparisons[:3]] == [2, 3, None]
 
 
+def test_the_frontier_of_free_models_is_in_tokens():
+    used = {"a": ("1100", 10), "b": ("1100", 50), "c": ("1110", 90)}
+    frames = (
+        trials(marks, model=name, cost_usd=0.0, input_tokens=n, output_tokens=1) for name, (marks, n) in used.items()
+    )
+    assert [each.frontier for each in compare(table(*frames)).conditions] == [True, False, True]
+
+
 @pytest.mark.parametrize(
     ("multi", "single", "limits", "passes"),
     [
