@@ -52,7 +52,7 @@ class Session:
     def _await(self, future: Future[T], seconds: float | None = None) -> T:
         either: list[Future[Any]] = [future, self._ended]
         wait(either, seconds, FIRST_COMPLETED)
-        if future.done():
+        if future.done() and not (self._ended.done() and future.exception()):  # Closing also fails the SDK's calls.
             return future.result()
         raise ConnectionError(self._ended.result() if self._ended.done() else f"no answer in {seconds:g} seconds")
 
