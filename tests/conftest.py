@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -21,6 +22,9 @@ from maseval_hydra.trial.run import run_trial
 
 ROOT = Path(__file__).parents[1]
 COMMAND = str(Path(sys.executable).with_name("maseval-hydra"))
+
+# A shell's background job ignores Ctrl-C, and so would the commands that the tests start.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
