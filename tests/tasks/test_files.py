@@ -97,7 +97,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
         ("t.json", TASK * 2, "name the file .jsonl"),
         ("t.json", "9" * 5000, "too long"),
         ("t.yaml", "prompt: café".encode("cp1252"), "save it as UTF-8"),
-        ("t.jsonl.gz", gzip.compress(TASK.encode())[:-9], "cannot be read"),
+        ("t.jsonl.gz", gzip.compress(TASK.encode(), mtime=0)[:-9], "cannot be read"),
         ("t.xlsx", "PK", "save it as one of"),
     ],
     ids=lambda value: ascii(value)[:20],
